@@ -1,0 +1,2 @@
+_base_ = "deepcrack_deepcrack.py"
+model = dict(decode_head=dict(type="SegNetHead", norm_cfg=dict(type="BN")))

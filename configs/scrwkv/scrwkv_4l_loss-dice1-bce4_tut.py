@@ -1,0 +1,2 @@
+_base_ = "scrwkv_4l_tut.py"
+model = dict(decode_head=dict(loss_decode=dict(dice_weight=1 / 5, bce_weight=4 / 5)))

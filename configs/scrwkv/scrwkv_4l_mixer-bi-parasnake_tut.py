@@ -1,0 +1,3 @@
+_base_ = "scrwkv_4l_tut.py"
+mixer = dict(type="SnakeScan", orders=["rows", "columns"])
+model = dict(backbone=dict(token_mixer=mixer))

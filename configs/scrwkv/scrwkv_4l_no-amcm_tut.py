@@ -1,0 +1,2 @@
+_base_ = "scrwkv_4l_tut.py"
+model = dict(backbone=dict(modulator=None))

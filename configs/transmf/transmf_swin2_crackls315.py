@@ -1,0 +1,2 @@
+_base_ = "transmf_crackls315.py"
+model = dict(backbone=dict(swin_depth=2), neck=dict(swin_depth=2))

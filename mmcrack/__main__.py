@@ -1,0 +1,5 @@
+import sys
+
+from mmcrack.cli import main
+
+sys.exit(main())

@@ -1,0 +1,3 @@
+"""Training, testing, export and complexity. Importing any of them fills the registries."""
+
+import mmcrack.register  # noqa: F401

@@ -1,0 +1,29 @@
+"""Training."""
+
+import copy
+from pathlib import Path
+
+import torch
+from mmengine.config import Config
+from mmengine.device import get_device
+
+from mmcrack.engine.checkpoints import BEST, latest_checkpoint
+from mmcrack.engine.memory import reuse_freed_memory
+from mmcrack.engine.runner import CrackRunner
+from mmcrack.errors import InputError
+
+
+def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
+    """Train in `cfg.work_dir`. Returns the checkpoint that was best on validation, or without any, the last."""
+    cfg, work_dir = copy.deepcopy(cfg), Path(cfg.work_dir)
+    cfg.resume = resume or cfg.get("resume", False)
+    if not cfg.resume and any(work_dir.glob("*.pth")):
+        raise InputError(f"{work_dir} already holds a run. Continue it with --resume, or give another --work-dir.")
+    if amp:
+        needs_float16 = get_device() == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
+        cfg.optim_wrapper.type = "AmpOptimWrapper" if needs_float16 else "BFloat16OptimWrapper"
+    if get_device() != "cpu" and cfg.train_dataloader.get("num_workers") is None:
+        cfg.train_dataloader.num_workers = 4  # on a CPU they would only take cores from the model
+    reuse_freed_memory()
+    CrackRunner.from_cfg(cfg).train()
+    return work_dir / BEST if (work_dir / BEST).exists() else latest_checkpoint(work_dir) or work_dir

@@ -1,0 +1,38 @@
+"""The `mmcrack` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from mmcrack import __version__
+from mmcrack.errors import InputError
+
+COMMANDS = {
+    "train": "train a model from a config",
+    "test": "score a checkpoint on a test split",
+    "flops": "count a model's parameters and multiply-adds",
+    "score": "score a folder of predictions against a folder of labels",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
+    argv = sys.argv[1:] if argv is None else list(argv)
+    parser = argparse.ArgumentParser("mmcrack", description="Find and measure cracks, and train models that do.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if argv[:1] == [name]:  # importing only the one asked for keeps start-up short
+            module = importlib.import_module(f"mmcrack.cli.{name}")
+            module.add_arguments(command)
+    arguments = parser.parse_args(argv)
+    try:
+        return module.run(arguments) or 0
+    except (InputError, OSError) as error:
+        print(f"mmcrack {arguments.command}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"mmcrack {arguments.command}: interrupted", file=sys.stderr)
+        return 130

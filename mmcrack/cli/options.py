@@ -1,0 +1,87 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mmcrack.errors import InputError
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+
+def positive_int(text: str) -> int:
+    if int(text) <= 0:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return int(text)
+
+
+def positive_float(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number above 0")
+    return float(text)
+
+
+def probability(text: str) -> float:
+    if not 0 <= float(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to below 1")
+    return float(text)
+
+
+def grey_or_rgb(text: str) -> int | tuple[int, ...]:
+    values = tuple(int(value) for value in text.split(","))
+    if len(values) not in (1, 3):
+        raise argparse.ArgumentTypeError(f"{text} is neither one grey level nor R,G,B")
+    return values[0] if len(values) == 1 else values
+
+
+def add_crack_value(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--crack-value", type=grey_or_rgb, metavar="V", help="grey level or R,G,B of the cracks in ambiguous masks"
+    )
+
+
+def add_cfg_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cfg-options", nargs="+", default=[], metavar="KEY=VALUE", help="override settings of the config"
+    )
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", help="a config file, or the name of a shipped config")
+    add_cfg_options(parser)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--work-dir", type=Path, help="where logs and results go (default: work_dirs/CONFIG)")
+    parser.add_argument("--data-root", type=Path, help="the folder of the data set (default: data/NAME)")
+    add_crack_value(parser)
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--local-rank", "--local_rank", type=int, default=0, help=argparse.SUPPRESS)
+
+
+def cfg_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mmengine.config import DictAction
+
+    if malformed := [option for option in arguments.cfg_options if "=" not in option]:
+        raise InputError(f"--cfg-options takes KEY=VALUE, not {malformed[0]}.")
+    parsed = argparse.Namespace(options=None)
+    DictAction([], "options")(argparse.ArgumentParser(), parsed, arguments.cfg_options)
+    return parsed.options
+
+
+def run_config(arguments: argparse.Namespace) -> "Config":
+    """The config of a command that has `add_config` and `add_run_options`."""
+    from mmcrack.apis.config import datasets_of, load_config
+
+    os.environ.setdefault("LOCAL_RANK", str(arguments.local_rank))
+    cfg = load_config(arguments.config, cfg_options(arguments), arguments.data_root)
+    cfg.launcher = arguments.launcher
+    if arguments.work_dir:
+        cfg.work_dir = str(arguments.work_dir)
+    if arguments.crack_value is not None:
+        for dataset in datasets_of(cfg):
+            dataset.crack_value = arguments.crack_value
+    return cfg

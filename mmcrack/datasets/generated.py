@@ -1,0 +1,60 @@
+"""Transforms that paint on training crops what the public sets lack, and that imitate a poor camera."""
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+
+from mmcrack.synthetic.canvas import Canvas
+from mmcrack.synthetic.clutter import add_clutter
+from mmcrack.synthetic.cracks import add_crack
+from mmcrack.synthetic.surfaces import add_masonry
+
+
+def _generator() -> np.random.Generator:
+    return np.random.default_rng(np.random.randint(2**31))
+
+
+@TRANSFORMS.register_module()
+class PaintScene(BaseTransform):
+    """Paints masonry, cracks and clutter, each with the chance that the sample's `paint` entry gives it."""
+
+    def transform(self, results: dict) -> dict:
+        image = cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB).astype(np.float32)
+        canvas, chances = Canvas(image, results["gt_seg_map"].copy(), _generator()), results["paint"]
+        cracked = canvas.chance(chances.get("crack", 0))
+        if canvas.chance(chances.get("masonry", 0)):
+            in_joints = cracked and canvas.chance(0.7)
+            add_masonry(canvas, in_joints)
+            if cracked and not in_joints:
+                add_crack(canvas, canvas.log_uniform(1.5, 10), depth=canvas.rng.uniform(0.55, 0.95))
+        elif cracked:
+            add_crack(canvas, canvas.log_uniform(0.7, 3) if canvas.chance(0.7) else canvas.log_uniform(3, 50))
+        for _ in range(canvas.rng.binomial(2, chances.get("clutter", 0))):
+            add_clutter(canvas)
+        return results | dict(img=cv2.cvtColor(canvas.pixels(), cv2.COLOR_RGB2BGR), gt_seg_map=canvas.label)
+
+
+@TRANSFORMS.register_module()
+class RandomCamera(BaseTransform):
+    """Exposure, tone curve, white balance, focus, sensor noise and compression."""
+
+    def transform(self, results: dict) -> dict:
+        rng, image = _generator(), results["img"]
+        if rng.random() < 0.2:
+            image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
+        elif rng.random() < 0.15:
+            image = cv2.addWeighted(image, 1.8, cv2.GaussianBlur(image, (0, 0), 1.2), -0.8, 0)
+        if rng.random() < 0.08:
+            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        tone = (np.arange(256)[:, None] / 255) ** np.exp(rng.normal(0, 0.2))
+        gain, haze = np.exp(rng.normal(-0.05, 0.17) + rng.normal(0, 0.04, 3)), rng.uniform(-0.08, 0.16)
+        curves = (255 * (haze + (1 - haze) * tone * gain)).clip(0, 255).astype(np.uint8)
+        image = cv2.LUT(image, curves[None])
+        if rng.random() < 0.2:
+            grain = rng.standard_normal((*image.shape[:2], 1), dtype=np.float32) * rng.uniform(1, 6)
+            image = (image + grain).clip(0, 255).astype(np.uint8)
+        if rng.random() < 0.3:
+            packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 92))])[1]
+            image = cv2.imdecode(packed, cv2.IMREAD_COLOR)
+        return results | dict(img=image)

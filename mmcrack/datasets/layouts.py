@@ -1,0 +1,102 @@
+"""The public data sets, as their authors lay them out, and their fixed splits."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmcrack.errors import InputError
+from mmcrack.files import list_images
+from mmcrack.labels import pair_by_stem
+
+SPLITS = ("train", "val", "test", "trainval")
+SHARES = {"train": 7, "test": 2, "val": 1}  # for sets that come with no split
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a data set keeps its files.
+
+    Attributes:
+        folders: picture and mask folder of each part that the authors give: `train`, `val` and `test`, or
+            `all` where they give no split.
+        photograph: a pattern whose match, at the start of a stem, names the photograph it was cut from.
+    """
+
+    source: str
+    folders: Mapping[str, tuple[str, str]]
+    photograph: str = r".*"
+
+
+def _img_and_lab(*parts: str) -> dict[str, tuple[str, str]]:
+    return {part: (f"{part}_img", f"{part}_lab") for part in parts}
+
+
+LAYOUTS = {
+    "TUT": Layout("https://github.com/Karl1109/TUT", _img_and_lab("train", "val", "test")),
+    "DeepCrack": Layout("https://github.com/yhlleo/DeepCrack", _img_and_lab("train", "test"), r"[^-]*"),
+    "Crack500": Layout(
+        "https://github.com/fyangneil/pavement-crack-detection",
+        {part: (f"{part}crop", f"{part}crop") for part in ("train", "val", "test")},
+    ),
+    "CrackMap": Layout("https://github.com/ikatsamenis/CrackMap", {"all": ("images", "masks")}, r"[^ ]*"),
+    "CrackLS315": Layout(
+        "https://github.com/qinnzou/DeepCrack", {"all": ("CrackLS315", "CrackLS315_gt")}, r"[^-]*"
+    ),
+    "CRKWH100": Layout("https://github.com/qinnzou/DeepCrack", {"all": ("CRKWH100", "CRKWH100_gt")}, r"[^-]*"),
+    "CrackSC": Layout("https://github.com/jonguo111/Transformer-Crack", {"all": ("image", "label")}),
+}
+
+
+def hashed_split(photograph: str, shares: Mapping[str, int]) -> str:
+    """The split of a photograph, from its name alone, so that it is the same on every machine."""
+    slots = [split for split, share in shares.items() for _ in range(share)]
+    digest = hashlib.sha256(photograph.encode(errors="surrogateescape")).digest()
+    return slots[int.from_bytes(digest[:8], "big") % len(slots)]
+
+
+def find_pairs(name: str, root: Path, split: str) -> list[tuple[Path, Path]]:
+    """The (picture, mask) files of one split of the data set `name` under `root`."""
+    if name not in LAYOUTS:
+        raise InputError(f"No data set layout is called {name}. Choose from {', '.join(LAYOUTS)}.")
+    if split not in SPLITS:
+        raise InputError(f"No split is called {split}. Choose from {', '.join(SPLITS)}.")
+    if split == "trainval":
+        return find_pairs(name, root, "train") + find_pairs(name, root, "val")
+    layout = LAYOUTS[name]
+    if "all" in layout.folders:
+        part, shares = "all", SHARES
+    elif split != "test" and "val" not in layout.folders:
+        part, shares = "train", {"train": 7, "val": 1}
+    else:
+        part, shares = split, {split: 1}
+    pairs = [
+        (picture, mask)
+        for picture, mask in _read_part(name, root, part)
+        if hashed_split(re.findall(layout.photograph, picture.stem)[0], shares) == split
+    ]
+    if not pairs:
+        raise InputError(f"{root} has too few photographs: none falls in the {split} split.")
+    return pairs
+
+
+def _read_part(name: str, root: Path, part: str) -> list[tuple[Path, Path]]:
+    folders = [root / folder for folder in LAYOUTS[name].folders[part]]
+    pictures, masks = (list_images(folder) if folder.is_dir() else [] for folder in folders)
+    if folders[0] == folders[1]:
+        masks = [path for path in masks if path.suffix.lower() == ".png"]
+        pictures = sorted(set(pictures) - set(masks))
+    for folder, files in zip(folders, (pictures, masks), strict=True):
+        if not files:
+            state = "holds no pictures" if folder.is_dir() else "is missing"
+            raise InputError(f"{folder} {state}.\n{_describe(name, root)}")
+    return pair_by_stem(pictures, masks)
+
+
+def _describe(name: str, root: Path) -> str:
+    lines = [f"The {name} data set is expected like this:", f"  {root}/"]
+    for pictures, masks in LAYOUTS[name].folders.values():
+        lines += [f"    {pictures}/x.jpg", f"    {masks}/x.png"]
+    lines.append(f"Get it from {LAYOUTS[name].source}, or say where it is with --data-root.")
+    return "\n".join(lines)

@@ -1,0 +1,57 @@
+"""Several sources as one training set."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from mmengine.dataset import Compose
+from mmseg.registry import DATASETS
+from torch.utils.data import Dataset
+
+from mmcrack.datasets.dataset import CrackDataset
+from mmcrack.datasets.label_styles import STYLES
+from mmcrack.datasets.sampler import seed_transforms
+from mmcrack.datasets.sources import Sample, list_samples
+
+
+@DATASETS.register_module()
+class MixedCrackDataset(Dataset):
+    """Each item is a picture drawn at random from the training part of a source chosen by weight.
+
+    Args:
+        sources: for each name that `list_samples` knows, its `weight`, the style of its `labels` (see
+            `label_styles`), the `scale` range for `RandomCrackCrop`, and the chances for `PaintScene` as
+            `paint`. A source of weight 0 is held out, and need not exist.
+        data_root: the folder that holds the sets' folders.
+    """
+
+    metainfo = CrackDataset.METAINFO
+
+    def __init__(self, sources: Mapping[str, dict], pipeline: Sequence[dict], data_root: str = "data") -> None:
+        self.sources = [
+            dict(source, samples=list_samples(name, Path(data_root)))
+            for name, source in sources.items()
+            if source["weight"]
+        ]
+        weights = np.array([source["weight"] for source in self.sources])
+        self.shares = weights / weights.sum()
+        self.pipeline = Compose(pipeline)
+
+    def __len__(self) -> int:
+        return sum(len(source["samples"]) for source in self.sources)
+
+    def __getitem__(self, index: int) -> dict:
+        seed_transforms(index)
+        source = self.sources[np.random.choice(len(self.sources), p=self.shares)]
+        loader = source["samples"][np.random.randint(len(source["samples"]))]
+        image, label = _load(loader, source.get("labels", "exact"))
+        settings = dict(crop_scale=source.get("scale"), paint=source.get("paint", {}))
+        return self.pipeline(dict(img=image, gt_seg_map=label, seg_fields=["gt_seg_map"], **settings))
+
+
+@lru_cache(maxsize=2500)  # about 1.5 GB; decoding would cost a fifth of a small model's step
+def _load(loader: Callable[[], Sample], style: str) -> Sample:
+    image, mask = loader()
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR), STYLES[style](image, mask)

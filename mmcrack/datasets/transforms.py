@@ -1,0 +1,93 @@
+"""Loading and cropping. Pictures are BGR, as MMSegmentation's own transforms expect."""
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+
+from mmcrack.images import read_image
+from mmcrack.labels import read_mask
+
+IGNORE = 255
+
+
+@TRANSFORMS.register_module()
+class LoadPhoto(BaseTransform):
+    """Read a picture exactly as `mmcrack predict` does."""
+
+    def transform(self, results: dict) -> dict:
+        image = cv2.cvtColor(read_image(results["img_path"]), cv2.COLOR_RGB2BGR)
+        return results | dict(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
+
+
+@TRANSFORMS.register_module()
+class LoadCrackMask(BaseTransform):
+    """Read a mask, however it was saved, as 0 for background and 1 for crack."""
+
+    def transform(self, results: dict) -> dict:
+        if "seg_map_path" in results:  # mmseg.apis.inference_model runs the test pipeline without one
+            results["gt_seg_map"] = read_mask(results["seg_map_path"], results.get("crack_value")).view(np.uint8)
+            results["seg_fields"] = ["gt_seg_map"]
+        return results
+
+
+@TRANSFORMS.register_module()
+class ResizeBicubic(BaseTransform):
+    """Stretch the picture, and its mask if that is loaded, to `size` (width, height), as SCRWKV's recipe does."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = tuple(size)
+
+    def transform(self, results: dict) -> dict:
+        results["img"] = cv2.resize(results["img"], self.size, interpolation=cv2.INTER_CUBIC)
+        results["img_shape"] = results["img"].shape[:2]
+        if "gt_seg_map" in results:
+            smooth = cv2.resize(results["gt_seg_map"] * np.uint8(255), self.size, interpolation=cv2.INTER_CUBIC)
+            results["gt_seg_map"] = (smooth > 127).view(np.uint8)
+        return results
+
+
+@TRANSFORMS.register_module()
+class RandomCrackCrop(BaseTransform):
+    """A square crop at a random place, angle, scale and handedness. Past its border the picture is mirrored.
+
+    Args:
+        scale: range of the enlargement, drawn evenly in its logarithm. A sample's `crop_scale` overrides it.
+        near_crack: share of the crops that are placed over a crack.
+    """
+
+    def __init__(self, size: int, scale: tuple[float, float] = (0.75, 1.5), near_crack: float = 0.7) -> None:
+        self.size, self.scale, self.near_crack = size, scale, near_crack
+
+    def transform(self, results: dict) -> dict:
+        label = results["gt_seg_map"]
+        scale = np.exp(np.random.uniform(*np.log(results.get("crop_scale") or self.scale)))
+        centre = np.random.uniform(0, label.shape[::-1])
+        if np.random.random() < self.near_crack and len(cracks := np.flatnonzero(label == 1)):
+            row, column = divmod(np.random.choice(cracks), label.shape[1])
+            centre = np.array([column, row]) + np.random.uniform(-0.4, 0.4, 2) * self.size / scale
+        margin = np.minimum(0.4 * self.size / scale, np.array(label.shape[::-1]) / 2)
+        centre = np.clip(centre, margin, label.shape[::-1] - margin)
+
+        # Half of the crops stay on the pixel grid's axes, as joints and kerbs often do.
+        angle = np.random.uniform(0, 360) if np.random.random() < 0.5 else 90 * np.random.randint(4)
+        linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] * [np.random.choice([-1, 1]), 1]
+        matrix = np.column_stack([linear, (self.size - 1) / 2 - linear @ centre])
+        for key, interpolation in (("img", cv2.INTER_LINEAR), ("gt_seg_map", cv2.INTER_NEAREST)):
+            results[key] = cv2.warpAffine(
+                results[key], matrix, (self.size, self.size), flags=interpolation, borderMode=cv2.BORDER_REFLECT
+            )
+        return results | dict(img_shape=(self.size, self.size))
+
+
+@TRANSFORMS.register_module()
+class RandomBlur(BaseTransform):
+    """A Gaussian blur, with probability `prob`, of a width in pixels drawn from `sigma`."""
+
+    def __init__(self, prob: float = 0.5, sigma: tuple[float, float] = (0.3, 1.5)) -> None:
+        self.prob, self.sigma = prob, sigma
+
+    def transform(self, results: dict) -> dict:
+        if np.random.random() < self.prob:
+            results["img"] = cv2.GaussianBlur(results["img"], (0, 0), np.random.uniform(*self.sigma))
+        return results

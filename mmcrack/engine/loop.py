@@ -1,0 +1,57 @@
+"""The training loop."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.runner import IterBasedTrainLoop, Runner
+from mmseg.registry import LOOPS
+from torch import nn
+
+from mmcrack.errors import InputError
+
+
+@LOOPS.register_module()
+class CrackTrainLoop(IterBasedTrainLoop):
+    """Counts in steps, so that a run resumes mid-epoch and ends with the weights of an unbroken one.
+
+    Args:
+        epochs: the length of the run, where `max_iters` is not given.
+        val_interval: steps between validations; one epoch by default. The last step is always validated.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        dataloader: dict,
+        max_iters: int | None = None,
+        epochs: int | None = None,
+        val_interval: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        loader = runner.build_dataloader(dataloader, seed=runner.seed)
+        epoch = math.ceil(len(loader.dataset) / (loader.batch_size * runner.world_size))
+        steps = max_iters or (epochs or 0) * epoch
+        if steps <= 0:
+            raise InputError("train_cfg needs a positive max_iters or epochs.")
+        super().__init__(runner, loader, steps, val_interval=val_interval or epoch, **kwargs)
+
+    def run(self) -> nn.Module:
+        # Checked ahead of the backward pass, in which grid_sample crashes the process on NaN.
+        with self.runner.model.register_forward_hook(self._stop_unless_finite):
+            return super().run()
+
+    def run_iter(self, data_batch: Sequence[dict]) -> None:
+        entropy = np.random.SeedSequence([self.runner.seed, self.runner.rank, self.iter])
+        torch.manual_seed(int(entropy.generate_state(1)[0]))
+        super().run_iter(data_batch)
+
+    def _stop_unless_finite(self, model: nn.Module, inputs: tuple, losses: Any) -> None:
+        for name, value in losses.items() if isinstance(losses, dict) else ():
+            if "loss" in name and not torch.isfinite(value).all():
+                raise InputError(
+                    f"{name} is not finite at step {self.iter + 1}, so training has stopped. Earlier checkpoints "
+                    "are untouched. Try a lower optim_wrapper.optimizer.lr, or train without --amp."
+                )

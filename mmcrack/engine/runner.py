@@ -1,0 +1,55 @@
+"""MMEngine's runner, with strict and safe loading, and distributed runs on CPUs."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.device import get_device
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
+from mmengine.runner import Runner
+from torch import nn
+
+from mmcrack.engine.checkpoints import latest_checkpoint, load_weights, read_checkpoint
+from mmcrack.errors import InputError
+
+
+class CrackRunner(Runner):
+    def setup_env(self, env_cfg: dict) -> None:
+        if self.launcher == "pytorch" and get_device() == "cpu" and not torch.distributed.is_initialized():
+            torch.distributed.init_process_group("gloo")
+        super().setup_env(env_cfg)
+
+    def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
+        if not self.distributed or get_device() != "cpu":
+            return super().wrap_model(model_wrapper_cfg, model)
+        return MMDistributedDataParallel(
+            module=revert_sync_batchnorm(model),
+            broadcast_buffers=False,
+            find_unused_parameters=self.cfg.get("find_unused_parameters", False),
+        )
+
+    def load_checkpoint(self, filename: str, map_location: Any = "cpu", **_: Any) -> dict:
+        checkpoint = read_checkpoint(filename, map_location)
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        model = self.model.module if is_model_wrapper(self.model) else self.model
+        load_weights(model, checkpoint["state_dict"], filename)
+        self._has_loaded = True
+        self.logger.info(f"Load checkpoint from {filename}")
+        return checkpoint
+
+    def load_or_resume(self) -> None:
+        if not self._resume or self._has_loaded:
+            return super().load_or_resume()
+        # The run's own checkpoints come first: load_from may be only the weights that it started from.
+        if latest := latest_checkpoint(Path(self.work_dir)):
+            return self.resume(str(latest))
+        if self._load_from and "optimizer" in read_checkpoint(self._load_from):
+            return self.resume(self._load_from)
+        if self._load_from and "iter" in read_checkpoint(self._load_from)["meta"]:
+            raise InputError(
+                f"{self._load_from} has no optimiser state, so a run cannot resume from it. Resume from an "
+                "iter_*.pth, or leave out --resume to start a new run from these weights."
+            )
+        self.logger.warning(f"{self.work_dir} has no checkpoint to resume from. Starting at step 0.")
+        if self._load_from:
+            self.load_checkpoint(self._load_from)

@@ -1,0 +1,55 @@
+"""Reading and writing pictures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from mmcrack.errors import InputError
+from mmcrack.files import atomic_path
+
+MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone cameras
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def open_upright(path: str | Path) -> Image.Image:
+    """Decode a picture and turn it as a viewer would."""
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+            return image
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"{path} has more than the limit of {MAX_PIXELS // 10**6} megapixels. "
+            "Save it as a GeoTIFF, which is read in windows."
+        ) from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be read as a picture: {error}") from error
+
+
+def read_image(path: str | Path) -> np.ndarray:
+    """A picture as an upright (H, W, 3) RGB uint8 array."""
+    image = open_upright(path)
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
+        grey = cv2.convertScaleAbs(np.asarray(image, dtype=np.uint16), alpha=1 / 257)
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def write_image(path: Path, image: np.ndarray, params: Sequence[int] = ()) -> None:
+    """Write an RGB or grey uint8 array, or a boolean mask as 0 and 255, in the format of the suffix."""
+    if image.dtype == bool:
+        image = image.astype(np.uint8) * np.uint8(255)
+    elif image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    with atomic_path(path) as partial:
+        partial.write_bytes(cv2.imencode(path.suffix, image, params)[1].tobytes())

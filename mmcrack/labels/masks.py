@@ -1,0 +1,101 @@
+"""The one reader of mask files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.images import open_upright
+
+CrackValue = int | Sequence[int] | None
+
+# A mask with more levels than this has been through compression or anti-aliasing.
+_MAX_CLASSES = 16
+# Close-ups with generous labels reach about half. Past this, the mask is likelier to be inverted.
+_MAX_CRACK_SHARE = 0.6
+
+
+def read_mask(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
+    """A mask file as an (H, W) boolean array. See `binarize`."""
+    return binarize(read_mask_pixels(path), str(path), crack_value)
+
+
+def read_mask_pixels(path: str | Path) -> np.ndarray:
+    """What a mask file shows against black: (H, W) if it is grey, else (H, W, 3)."""
+    image = open_upright(path)
+    if image.mode.startswith(("I", "F")) or (image.mode == "L" and not image.has_transparency_data):
+        return np.asarray(image)
+    *colours, alpha = cv2.split(np.asarray(image.convert("RGBA")))
+    if alpha.min() < alpha.max():
+        colours = [cv2.multiply(colour, alpha, scale=1 / 255) for colour in colours]
+        if not any(colour.any() for colour in colours):  # black strokes on a clear layer
+            return alpha
+    is_grey = all(np.array_equal(colours[0], colour) for colour in colours[1:])
+    return colours[0] if is_grey else cv2.merge(colours)
+
+
+def binarize(
+    pixels: np.ndarray, name: str, crack_value: CrackValue = None, *, may_be_mostly_crack: bool = False
+) -> np.ndarray:
+    """Turn a mask's pixels into booleans: one bright value on black is crack, cut at half its height.
+
+    Anything else is ambiguous, and raises an `InputError` unless `crack_value` names the grey level or
+    the RGB colour of the cracks.
+    """
+    level = pixels if pixels.ndim == 2 else np.maximum.reduce([pixels[..., i] for i in range(3)])
+    levels = np.flatnonzero(np.bincount(level.ravel())) if level.dtype == np.uint8 else np.unique(level)
+    peak, is_exact = float(levels[-1]), len(levels) <= _MAX_CLASSES
+    if crack_value is not None:
+        difference = np.abs(np.atleast_3d(pixels).astype(np.float32) - np.asarray(crack_value, np.float32))
+        tolerance = 0 if is_exact else peak / (4 if _has_several_classes(pixels, level, levels) else 2)
+        return difference.max(axis=2) <= tolerance
+
+    mask = level > peak / 2
+    if _has_several_classes(pixels, level, levels):
+        problem = "has several classes"
+    elif not may_be_mostly_crack and mask.mean() > _MAX_CRACK_SHARE:
+        problem = "is mostly bright, so its cracks may be the dark part"
+    else:
+        return mask
+    raise InputError(
+        f"The mask {name} {problem}. It holds {_describe_values(pixels)}. Say which value is crack with "
+        "--crack-value (crack_value in a config), such as 0 or 255,0,0."
+    )
+
+
+def _has_several_classes(pixels: np.ndarray, level: np.ndarray, levels: np.ndarray) -> bool:
+    """Tell a second class, which covers ground of its own, from the soft edge of the first."""
+    peak, is_exact = float(levels[-1]), len(levels) <= _MAX_CLASSES
+    bright = level > peak / 2
+    if pixels.ndim == 3:
+        hues = ((pixels > level[..., None] / 2) @ np.array([1, 2, 4], np.uint8)) * bright
+        found = [hue for hue in np.unique(hues[bright]) if is_exact or _has_patch(hues == hue, 5)]
+        if len(found) > 1:
+            return True
+    if not is_exact:
+        return _has_patch((level > 0.2 * peak) & (level < 0.8 * peak), 7)
+    between = [value for value in levels[:-1] if value > 0]
+    if not between:
+        return False
+    if peak <= _MAX_CLASSES or between[0] < peak / 32:  # class numbers
+        return True
+    beside_brightest = cv2.dilate((level == peak).view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    strays = (level > 0) & ~beside_brightest
+    is_ramp = len(between) > 2
+    return any(_has_patch(level == value, 4) for value in between) or (not is_ramp and bool(strays.any()))
+
+
+def _has_patch(region: np.ndarray, side: int) -> bool:
+    square = np.ones((side, side), np.uint8)
+    return bool(cv2.erode(region.view(np.uint8), square, borderValue=(0,)).any())
+
+
+def _describe_values(pixels: np.ndarray) -> str:
+    step = max(1, pixels.shape[0] * pixels.shape[1] // 500_000) | 1
+    sample = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1)[::step]
+    values, counts = np.unique(sample, axis=0, return_counts=True)
+    commonest = np.argsort(-counts)[:6]
+    listed = [f"{','.join(map(str, values[i]))} ({counts[i] / len(sample):.1%})" for i in commonest]
+    return "; ".join(listed) + (f"; and {len(values) - 6} rarer values" if len(values) > 6 else "")

@@ -1,0 +1,46 @@
+"""The encoder of the small network: the first layers of MobileNetV4 (Qin et al., ECCV 2024), from timm."""
+
+import timm
+import torch
+from mmengine.model import BaseModule
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+
+from mmcrack.models.layers.convolutions import Conv2d
+
+_MODEL = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+@MODELS.register_module()
+class EdgeEncoder(BaseModule):
+    """(B, 3, H, W) to maps of 32, 32, 64 and 96 channels, at strides 2, 4, 8 and 16.
+
+    Args:
+        deep_blocks: how many of the six blocks at stride 16 are kept.
+        pretrained: start training from ImageNet weights, fetched from the model hub. Testing and export
+            fetch nothing.
+    """
+
+    def __init__(self, deep_blocks: int = 5, pretrained: bool = False, init_cfg: dict | None = None) -> None:
+        super().__init__(init_cfg)
+        self.deep_blocks, self.pretrained = deep_blocks, pretrained
+        self.stages = self._stages(pretrained=False)
+        for layer in self.stages.modules():
+            if type(layer) is nn.Conv2d:
+                layer.__class__ = Conv2d  # the same layer, quicker to train on a CPU
+
+    def _stages(self, pretrained: bool) -> nn.ModuleList:
+        network = timm.create_model(_MODEL, pretrained=pretrained)
+        stem = nn.Sequential(network.conv_stem, network.bn1)
+        return nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][: self.deep_blocks]])
+
+    def init_weights(self) -> None:
+        super().init_weights()
+        if self.pretrained:
+            self.stages.load_state_dict(self._stages(pretrained=True).state_dict())
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        maps = [image.contiguous(memory_format=torch.channels_last)]
+        for stage in self.stages:
+            maps.append(stage(maps[-1]))
+        return tuple(maps[1:])

@@ -1,0 +1,59 @@
+"""A convolution whose weight gradient avoids the slow paths of oneDNN, PyTorch's CPU back end.
+
+In channels-last float32 those paths are a third of a training step of SCRWKV.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.grad import conv2d_weight
+
+_FAST_WIDTH = 3  # oneDNN's depthwise weight gradient is vectorised only for kernels up to this wide
+
+
+def same_size_conv2d(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """A dense or depthwise `F.conv2d` with an odd, square kernel, padded to keep the size."""
+    return _SameSizeConv2d.apply(x, weight, bias)
+
+
+class _SameSizeConv2d(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        x = x.contiguous(memory_format=torch.channels_last)
+        ctx.save_for_backward(x, weight)
+        return F.conv2d(x, weight, bias, padding="same", groups=x.shape[1] // weight.shape[1])
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        x, weight = ctx.saved_tensors
+        size, groups = weight.shape[-1], x.shape[1] // weight.shape[1]
+        grad = grad.contiguous(memory_format=torch.channels_last)
+        weight_gradient = _dense_weight_gradient if groups == 1 else _depthwise_weight_gradient
+        return (
+            F.conv_transpose2d(grad, weight, padding=size // 2, groups=groups),
+            weight_gradient(x, grad, size),
+            grad.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None,
+        )
+
+
+def _dense_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
+    """One matrix product for each tap. With both maps padded to one width, a tap is an offset into the rows."""
+    pixels = F.pad(x, (size // 2,) * 4).permute(0, 2, 3, 1).flatten(0, 2)
+    grads = F.pad(grad, (0, size - 1, 0, size - 1)).permute(0, 2, 3, 1).flatten(0, 2)
+    offsets = [row * (x.shape[3] + size - 1) + column for row in range(size) for column in range(size)]
+    taps = [grads[: len(grads) - offset].T @ pixels[offset:] for offset in offsets]
+    return torch.stack(taps, dim=-1).unflatten(-1, (size, size))
+
+
+def _depthwise_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
+    """Put together from upright strips of the kernel, each against the input moved sideways to meet it."""
+    channels, width = x.shape[1], x.shape[3]
+    padded = F.pad(x, (size // 2, size // 2))
+    strips = []
+    for left in range(0, size, _FAST_WIDTH):
+        columns = min(_FAST_WIDTH, size - left)
+        window = padded[..., left : left + width + columns - 1].contiguous(memory_format=torch.channels_last)
+        strips.append(conv2d_weight(window, (channels, 1, size, columns), grad, 1, (size // 2, 0), 1, channels))
+    return torch.cat(strips, dim=-1)

@@ -1,0 +1,57 @@
+"""Counting a folder of saved predictions against a folder of labels."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.files import list_images
+from mmcrack.labels import CrackValue, binarize, pair_by_stem, read_mask, read_mask_pixels
+from mmcrack.labels.pairing import name_some
+from mmcrack.scoring.counts import ImageCounts, count_image
+
+
+def count_folders(
+    predictions: Path, labels: Path, threshold: float = 0.5, crack_value: CrackValue = None
+) -> list[ImageCounts]:
+    """Pair the files by stem and count each pair. One folder may hold both, as `x_pre` and `x_lab`."""
+
+    def count(pair: tuple[Path, Path]) -> ImageCounts:
+        prediction, label = _read_prediction(pair[0]), read_mask(pair[1], crack_value)
+        if prediction.shape != label.shape:
+            sizes = [f"{array.shape[1]} x {array.shape[0]}" for array in (prediction, label)]
+            raise InputError(f"{pair[0]} is {sizes[0]}, but its label {pair[1]} is {sizes[1]}.")
+        return count_image(pair[0].name, prediction, label, threshold)
+
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+        return list(pool.map(count, _pairs(predictions, labels)))
+
+
+def _pairs(predictions: Path, labels: Path) -> list[tuple[Path, Path]]:
+    for folder in (predictions, labels):
+        if not folder.is_dir() or not list_images(folder):
+            raise InputError(f"{folder} is not a folder with pictures in it.")
+    prediction_files, label_files = list_images(predictions), list_images(labels)
+    if predictions.samefile(labels):
+        prediction_files = [path for path in label_files if path.stem.endswith(("_pre", "_pred"))]
+        label_files = sorted(set(label_files) - set(prediction_files))
+        if not prediction_files:
+            raise InputError(f"To keep both in {labels}, name the predictions x_pre and the labels x_lab.")
+    pairs = pair_by_stem(prediction_files, label_files)
+    # Scoring only the images that have a prediction would flatter a model that failed on the rest.
+    if unscored := sorted(set(label_files) - {label for _, label in pairs}):
+        raise InputError(f"No prediction was found for {name_some(unscored)}.")
+    return pairs
+
+
+def _read_prediction(path: Path) -> np.ndarray:
+    pixels = read_mask_pixels(path)
+    if pixels.ndim == 2:
+        peak = pixels.max()
+        if ((pixels > 0) & (pixels < peak)).any():  # a graded map, not a mask
+            if pixels.dtype.kind == "f" or pixels.dtype == np.uint8:
+                return pixels
+            return pixels / np.iinfo(np.uint16).max
+    return binarize(pixels, str(path), may_be_mostly_crack=True).view(np.uint8) * np.uint8(255)

@@ -1,0 +1,1 @@
+"""Generated surfaces, cracks and clutter, for training, tests and the demo. NumPy and OpenCV only."""

@@ -1,0 +1,82 @@
+"""A picture being painted, and the noise and strokes that it is painted with."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_SUPERSAMPLING = 4
+
+
+@dataclass
+class Canvas:
+    image: np.ndarray  # (H, W, 3) RGB float32, from 0 to 255
+    label: np.ndarray  # (H, W) uint8, 1 on cracks
+    rng: np.random.Generator
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.label.shape[0], self.label.shape[1]
+
+    def pixels(self) -> np.ndarray:
+        return self.image.clip(0, 255).astype(np.uint8)
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def log_uniform(self, low: float, high: float) -> float:
+        return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
+
+    def point(self, margin: float = 0.0) -> np.ndarray:
+        """A random (x, y), clear of the border by `margin` of each side."""
+        return self.rng.uniform(margin, 1 - margin, 2) * self.shape[::-1]
+
+    def angle(self) -> float:
+        """Built things tend to be near level or upright."""
+        if self.chance(0.6):
+            return float(self.rng.integers(4) * np.pi / 2 + self.rng.normal(0, 0.06))
+        return self.rng.uniform(0, 2 * np.pi)
+
+    def axes(self, origin: np.ndarray, angle: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's distance along, and across, a line."""
+        x = np.arange(self.shape[1], dtype=np.float32)[None] - np.float32(origin[0])
+        y = np.arange(self.shape[0], dtype=np.float32)[:, None] - np.float32(origin[1])
+        cos, sin = float(np.cos(angle)), float(np.sin(angle))
+        return x * cos + y * sin, y * cos - x * sin
+
+    def noise(self, *cells: float, stretch: float = 1.0) -> np.ndarray:
+        """Smooth noise of about unit spread with features of each size in `cells`, `stretch` times as tall."""
+        total = np.zeros(self.shape, np.float32)
+        for cell in cells:
+            grid = (int(self.shape[0] / cell / stretch) + 2, int(self.shape[1] / cell) + 2)
+            coarse = self.rng.standard_normal(grid, dtype=np.float32)
+            total += cv2.resize(coarse, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return total / len(cells) ** 0.5
+
+    def stroke(self, path: np.ndarray, widths: np.ndarray | float) -> np.ndarray:
+        """How much of each pixel an (N, 2) path of (x, y) points covers."""
+        fine = np.zeros([side * _SUPERSAMPLING for side in self.shape], np.uint8)
+        points = np.rint((path + 0.5) * _SUPERSAMPLING - 0.5).astype(int).tolist()
+        thicknesses = np.broadcast_to(np.maximum(np.asarray(widths) * _SUPERSAMPLING - 0.5, 1), len(path))
+        for start, end, thickness in zip(points, points[1:], thicknesses.astype(int).tolist(), strict=False):
+            cv2.line(fine, start, end, (255,), thickness)
+        half = cv2.resize(fine, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # halving is the fast case
+        return cv2.resize(half, self.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+
+    def shade(self, gain: np.ndarray) -> None:
+        """Multiply by an (H, W) gain. Cracks show through."""
+        self.image *= cv2.merge([gain.astype(np.float32, copy=False)] * 3)
+
+    def cover(self, opacity: np.ndarray, colour: np.ndarray) -> None:
+        """Paint over the surface, hiding any crack beneath."""
+        self.image += cv2.merge([opacity.astype(np.float32, copy=False)] * 3) * (np.float32(colour) - self.image)
+        self.label[opacity > 0.7] = 0
+
+
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)
+
+
+def shifted(image: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    matrix = np.column_stack([np.eye(2), offset])
+    return cv2.warpAffine(image, matrix, (image.shape[1], image.shape[0]), borderMode=cv2.BORDER_REPLICATE)

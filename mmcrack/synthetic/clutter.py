@@ -1,0 +1,106 @@
+"""Things that look like cracks and are not. The public sets have few of them."""
+
+import cv2
+import numpy as np
+
+from mmcrack.synthetic.canvas import Canvas, blur, shifted
+
+
+def add_joints(canvas: Canvas) -> None:
+    """Straight lines: formwork seams, saw cuts, tile edges. The panels between them differ in tone."""
+    rng, angle = canvas.rng, canvas.angle()
+    width, depth = canvas.log_uniform(0.8, 9), canvas.log_uniform(0.1, 0.8)
+    wobble = canvas.noise(3, 14) * rng.uniform(0, 0.35 + 0.08 * width)
+    strength = (depth * (1 + rng.uniform(0.05, 0.5) * canvas.noise(5, 30))).clip(0, 0.9)
+    gain = np.ones(canvas.shape, np.float32)
+    for _ in range(rng.choice([1, 1, 2, 3, 4])):
+        turn = np.pi / 2 * canvas.chance(0.3) + rng.normal(0, 0.01)
+        along, across = canvas.axes(canvas.point(), angle + turn)
+        across += wobble
+        present = (along * 0.3).clip(0, 1) if canvas.chance(0.2) else 1.0
+        gain *= 1 - present * strength * (width / 2 + 0.5 - np.abs(across)).clip(0, 1)
+        if canvas.chance(0.5):  # a lit ridge beside it
+            gain *= 1 + present * strength * rng.uniform(0.1, 0.5) * (width / 2 + 0.5 - np.abs(across - width)).clip(0, 1)
+        if canvas.chance(0.5):
+            gain *= 1 + rng.normal(0, 0.07) * across.clip(-1, 1)
+    canvas.shade(blur(gain, rng.uniform(0.4, 1.1)))
+
+
+def add_band(canvas: Canvas) -> None:
+    """A road marking, a pipe, a frame, a deep shadow or the edge of the structure."""
+    rng = canvas.rng
+    _, across = canvas.axes(canvas.point(), canvas.angle())
+    across += canvas.noise(4, 16) * rng.uniform(0, 0.8)
+    opacity = blur((canvas.log_uniform(4, 120) - np.abs(across)).clip(0, 1), rng.uniform(0.4, 2))
+    colour = rng.choice([15, 40, 90, 230]) * rng.uniform(0.8, 1.1, 3)
+    canvas.cover(opacity * rng.uniform(0.75, 1), colour)
+
+
+def add_cable(canvas: Canvas) -> None:
+    """A smooth curve of even width: a wire with its shadow, or a pen line."""
+    rng, t = canvas.rng, np.linspace(0, 1, 48)[:, None]
+    a, b, c, d = (canvas.point(margin) for margin in (-0.5, 0, 0, -0.5))
+    path = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
+    opacity = blur(canvas.stroke(path, canvas.log_uniform(1.5, 9)), rng.uniform(0.4, 1))
+    if canvas.chance(0.5):
+        canvas.shade(1 - rng.uniform(0.1, 0.4) * blur(shifted(opacity, rng.normal(0, 4, 2)), 1.5))
+    canvas.cover(opacity, rng.uniform(10, 70) * np.ones(3) if canvas.chance(0.5) else rng.uniform(10, 230, 3))
+
+
+def add_stains(canvas: Canvas) -> None:
+    """Damp patches, peeled paint and the shadows of leaves."""
+    rng, size = canvas.rng, canvas.log_uniform(25, 120)
+    field = canvas.noise(size) + 0.3 * canvas.noise(size / 3) + 0.1 * canvas.noise(size / 9)
+    patches = ((field - rng.uniform(0, 1.2)) * canvas.log_uniform(1.5, 25)).clip(0, 1)
+    canvas.shade(1 - patches * rng.uniform(-0.25, 0.55))
+
+
+def add_streaks(canvas: Canvas) -> None:
+    """Run-off down a wall, brush marks, and the grain of boards."""
+    width = canvas.log_uniform(2, 12)
+    streaks = canvas.noise(width, 3 * width, stretch=canvas.rng.uniform(8, 40))
+    canvas.shade(1 - canvas.rng.uniform(0.03, 0.16) * streaks.clip(-0.5, 3))
+
+
+def add_pores(canvas: Canvas) -> None:
+    """Air voids, tie holes and chips."""
+    rng, holes = canvas.rng, np.zeros(canvas.shape, np.uint8)
+    size = canvas.log_uniform(1, 12)
+    for _ in range(rng.integers(1, 2 + int(60 / size**1.5))):
+        radii = np.ceil(size * rng.uniform(0.5, 1.3, 2)).astype(int).tolist()
+        cv2.ellipse(holes, canvas.point().astype(int).tolist(), radii, rng.uniform(0, 180), 0, 360, (1,), -1)
+    depth = (rng.uniform(0.25, 0.8) + 0.12 * canvas.noise(4)).clip(0, 0.95)
+    canvas.shade(1 - blur(holes.astype(np.float32), 0.8) * depth)
+
+
+def add_writing(canvas: Canvas) -> None:
+    """Survey marks and graffiti."""
+    rng, ink = canvas.rng, np.zeros(canvas.shape, np.uint8)
+    text = "".join(map(chr, rng.integers(48, 123, rng.integers(2, 8))))
+    place = (canvas.point() * [0.6, 1]).astype(int).tolist()
+    cv2.putText(ink, text, place, int(rng.choice([0, 3, 6])), canvas.log_uniform(0.5, 3), (255,), 1, cv2.LINE_AA)
+    canvas.cover(ink / np.float32(255) * rng.uniform(0.5, 1), rng.uniform(0, 160, 3) * rng.random())
+
+
+def add_plants(canvas: Canvas) -> None:
+    """A tuft of blades or leaves, with the dark gaps between them."""
+    rng, root = canvas.rng, canvas.point()
+    size, green = canvas.log_uniform(15, 70), np.array([rng.uniform(70, 150), 140, rng.uniform(25, 80)])
+    leaves = np.zeros((*canvas.shape, 4), np.uint8)
+    slender = canvas.log_uniform(0.03, 0.35)
+    for light in np.linspace(0.15, 1.2, rng.integers(15, 60)):
+        radii = (int(size * rng.uniform(0.2, 0.7)), int(size * slender * rng.uniform(0.3, 0.8)) + 1)
+        centre = (root + rng.normal(0, size / 2, 2)).astype(int).tolist()
+        cv2.ellipse(leaves, centre, radii, rng.uniform(0, 180), 0, 360, [*(green * light).tolist(), 255], -1)
+    canvas.cover(blur(leaves[..., 3] / np.float32(255), 0.6), leaves[..., :3])
+
+
+_SHARES = {
+    add_joints: 7, add_band: 2, add_cable: 1.5, add_stains: 3, add_streaks: 2, add_pores: 2, add_writing: 1, add_plants: 1,
+}  # fmt: skip
+
+
+def add_clutter(canvas: Canvas) -> None:
+    """One kind of clutter, at random."""
+    shares = np.array(list(_SHARES.values()))
+    list(_SHARES)[canvas.rng.choice(len(shares), p=shares / shares.sum())](canvas)
