@@ -3,7 +3,7 @@
 import csv
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,21 @@ def list_images(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
     )
+
+
+def walk_files(root: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
+    """The files below a folder, sorted, without hidden ones and without the sub-folders that `skip` picks."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for place, folders, files in os.walk(root, onerror=fail, followlinks=True):
+        here = Path(place)
+        seen.add(here.resolve())
+        visible = (name for name in sorted(folders) if not name.startswith((".", "__MACOSX", "@eaDir")))
+        folders[:] = [name for name in visible if (here / name).resolve() not in seen and not skip(here / name)]
+        yield from (here / name for name in sorted(files) if not name.startswith("."))
 
 
 @contextmanager
@@ -43,15 +58,22 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+@contextmanager
+def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping[str, Any]], Any]]:
+    """Yield a function that writes a row. Text that a spreadsheet would run gets a leading apostrophe."""
     with (
         atomic_path(path) as partial,
         partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
-        writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+        yield lambda row: writer.writerow({key: _as_text(value) for key, value in row.items()})
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with csv_writer(path, columns) as write_row:
+        for row in rows:
+            write_row(row)
 
 
 def _as_text(value: Any) -> Any:

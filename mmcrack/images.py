@@ -6,32 +6,45 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone cameras
+MAX_SIDE = 32_000  # OpenCV cannot resample a longer one
 
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
+def check_size(name: str | Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise _too_large(name)
+
+
+def _too_large(name: str | Path) -> InputError:
+    return InputError(
+        f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side. "
+        "Save it as a GeoTIFF, which is read in windows."
+    )
+
+
 def open_upright(path: str | Path) -> Image.Image:
     """Decode a picture and turn it as a viewer would."""
     try:
         with Image.open(path) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
+            check_size(path, *image.size)
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return image
     except Image.DecompressionBombError:
-        raise InputError(
-            f"{path} has more than the limit of {MAX_PIXELS // 10**6} megapixels. "
-            "Save it as a GeoTIFF, which is read in windows."
-        ) from None
+        raise _too_large(path) from None
+    except InputError:
+        raise
+    except UnidentifiedImageError:
+        raise InputError(f"{path} is empty, damaged, or not a picture.") from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{path} cannot be read as a picture: {error}") from error
 

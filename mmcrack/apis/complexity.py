@@ -33,7 +33,10 @@ def complexity(cfg: Config, shape: tuple[int, int] = (512, 512)) -> dict[str, Co
             network.add_module(name, getattr(model, name))
     picture = pad_to_multiple(torch.empty(1, 3, *shape, device="meta"), model.data_preprocessor.size_divisor or 1)
     # On the meta device nothing is computed, and attention is not fused out of the counter's sight.
-    with torch.no_grad(), FlopCounterMode(display=False, custom_mapping={torch.ops.aten.cumsum: _scan}) as counter:
+    with (
+        torch.no_grad(),
+        FlopCounterMode(display=False, custom_mapping={torch.ops.aten.cumsum: _scan}) as counter,
+    ):
         network.to("meta").requires_grad_(False)(picture)
     flops = {name.partition(".")[2]: sum(ops.values()) for name, ops in counter.get_flop_counts().items()}
     # A shift only moves data, though it is run as a convolution.

@@ -11,6 +11,7 @@ from mmengine.registry import init_default_scope
 from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
 
+from mmcrack.datasets.layouts import is_prepared
 from mmcrack.engine.checkpoints import load_weights, read_checkpoint
 from mmcrack.errors import InputError
 from mmcrack.shipped import find_config
@@ -28,7 +29,11 @@ def load_config(
         raise InputError(f"The config {path} cannot be loaded: {type(error).__name__}: {error}") from error
     if "model" not in cfg:
         raise InputError(f"The config {path} has no model.")
-    cfg.setdefault("work_dir", str(Path("work_dirs", path.stem)))
+    # A prepared data set's config goes by its folder: that may have moved, and they are all called config.py.
+    folder = path.resolve().parent
+    cfg.setdefault("work_dir", str(Path("work_dirs", folder.name if is_prepared(folder) else path.stem)))
+    if data_root is None and is_prepared(folder):
+        data_root = folder
     if data_root is not None:
         for dataset in datasets_of(cfg):
             dataset.data_root = str(data_root)

@@ -6,11 +6,15 @@ from pathlib import Path
 import torch
 from mmengine.config import Config
 from mmengine.device import get_device
+from mmengine.dist import is_main_process
+from mmengine.runner import CheckpointLoader
 
-from mmcrack.engine.checkpoints import BEST, latest_checkpoint
+from mmcrack.apis.export import export
+from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
+from mmcrack.inference.runtime import EXPORTED_NAME
 
 
 def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
@@ -24,6 +28,10 @@ def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
         cfg.optim_wrapper.type = "AmpOptimWrapper" if needs_float16 else "BFloat16OptimWrapper"
     if get_device() != "cpu" and cfg.train_dataloader.get("num_workers") is None:
         cfg.train_dataloader.num_workers = 4  # on a CPU they would only take cores from the model
+    # Weights named in an init_cfg come through MMEngine's loader, which would unpickle anything.
+    CheckpointLoader.register_scheme("", read_checkpoint, force=True)
     reuse_freed_memory()
     CrackRunner.from_cfg(cfg).train()
-    return work_dir / BEST if (work_dir / BEST).exists() else latest_checkpoint(work_dir) or work_dir
+    if cfg.get("export_when_trained") and is_main_process():
+        export(cfg, final_checkpoint(work_dir), work_dir / EXPORTED_NAME)
+    return final_checkpoint(work_dir)

@@ -9,8 +9,15 @@ from mmcrack import __version__
 from mmcrack.errors import InputError
 
 COMMANDS = {
+    "predict": "find and measure cracks in photos, videos, streams and orthomosaics",
+    "measure": "measure the cracks in masks from anywhere",
+    "marker": "make a scale marker to print",
+    "list": "show the bundled models and shipped configs",
+    "prepare": "turn your own labels into a checked data set, with a config that fine-tunes on it",
     "train": "train a model from a config",
     "test": "score a checkpoint on a test split",
+    "table": "train and test several configs with several seeds, into one table",
+    "export": "turn a checkpoint into one ONNX file",
     "flops": "count a model's parameters and multiply-adds",
     "score": "score a folder of predictions against a folder of labels",
 }
@@ -23,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if argv[:1] == [name]:  # importing only the one asked for keeps start-up short
             module = importlib.import_module(f"mmcrack.cli.{name}")
             module.add_arguments(command)

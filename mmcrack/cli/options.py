@@ -39,7 +39,10 @@ def grey_or_rgb(text: str) -> int | tuple[int, ...]:
 
 def add_crack_value(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--crack-value", type=grey_or_rgb, metavar="V", help="grey level or R,G,B of the cracks in ambiguous masks"
+        "--crack-value",
+        type=grey_or_rgb,
+        metavar="V",
+        help="grey level or R,G,B of the cracks in ambiguous masks",
     )
 
 

@@ -19,7 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out and arguments.out.resolve() in (arguments.predictions.resolve(), arguments.labels.resolve()):
+    if arguments.out and arguments.out.resolve() in (
+        arguments.predictions.resolve(),
+        arguments.labels.resolve(),
+    ):
         raise InputError("--out must not be one of the folders that are scored.")
     images = count_folders(arguments.predictions, arguments.labels, arguments.threshold, arguments.crack_value)
     if arguments.out:

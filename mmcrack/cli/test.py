@@ -19,5 +19,13 @@ def run(arguments: argparse.Namespace) -> None:
     from mmcrack.apis.test import test
 
     cfg = options.run_config(arguments)
-    test(cfg, arguments.checkpoint, arguments.out, arguments.show_dir, arguments.show, arguments.wait_time, arguments.tta)
+    test(
+        cfg,
+        arguments.checkpoint,
+        arguments.out,
+        arguments.show_dir,
+        arguments.show,
+        arguments.wait_time,
+        arguments.tta,
+    )
     print(f"Scores and curves: {Path(cfg.work_dir, 'test')}")

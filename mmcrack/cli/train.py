@@ -1,4 +1,5 @@
 import argparse
+import shlex
 
 from mmcrack.cli import options
 
@@ -13,4 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from mmcrack.apis.train import train
 
-    print(f"Trained: {train(options.run_config(arguments), arguments.resume, arguments.amp)}")
+    cfg = options.run_config(arguments)
+    print(f"Trained: {train(cfg, arguments.resume, arguments.amp)}")
+    if cfg.get("export_when_trained"):
+        print(f"Next: mmcrack predict PHOTOS --model {shlex.quote(cfg.work_dir)} --out RESULTS")

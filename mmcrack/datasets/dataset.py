@@ -26,7 +26,12 @@ class CrackDataset(BaseSegDataset):
     METAINFO = dict(classes=("background", "crack"), palette=[[0, 0, 0], [255, 255, 255]])
 
     def __init__(
-        self, layout: str, split: str, data_root: str | None = None, crack_value: CrackValue = None, **kwargs: Any
+        self,
+        layout: str,
+        split: str,
+        data_root: str | None = None,
+        crack_value: CrackValue = None,
+        **kwargs: Any,
     ) -> None:
         self.layout, self.split, self.crack_value = layout, split, crack_value
         super().__init__(data_root=data_root or f"data/{layout}", **kwargs)

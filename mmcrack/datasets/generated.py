@@ -37,12 +37,16 @@ class PaintScene(BaseTransform):
 
 @TRANSFORMS.register_module()
 class RandomCamera(BaseTransform):
-    """Exposure, tone curve, white balance, focus, sensor noise and compression."""
+    """Exposure, tone curve, white balance, focus, shake, sensor noise and compression."""
 
     def transform(self, results: dict) -> dict:
         rng, image = _generator(), results["img"]
         if rng.random() < 0.2:
-            image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
+            image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.5))
+        elif rng.random() < 0.1:
+            dx, dy = np.rint(rng.uniform(-4, 4, 2)).astype(int).tolist()
+            streak = cv2.line(np.zeros((9, 9), np.float32), (4 - dx, 4 - dy), (4 + dx, 4 + dy), (1,))
+            image = cv2.filter2D(image, -1, streak / streak.sum())
         elif rng.random() < 0.15:
             image = cv2.addWeighted(image, 1.8, cv2.GaussianBlur(image, (0, 0), 1.2), -0.8, 0)
         if rng.random() < 0.08:

@@ -1,6 +1,7 @@
 """The public data sets, as their authors lay them out, and their fixed splits."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from mmcrack.errors import InputError
 from mmcrack.files import list_images
 from mmcrack.labels import pair_by_stem
 
+MANIFEST, PREPARED_FORMAT = "dataset.json", 1
 SPLITS = ("train", "val", "test", "trainval")
 SHARES = {"train": 7, "test": 2, "val": 1}  # for sets that come with no split
 
@@ -41,10 +43,9 @@ LAYOUTS = {
         {part: (f"{part}crop", f"{part}crop") for part in ("train", "val", "test")},
     ),
     "CrackMap": Layout("https://github.com/ikatsamenis/CrackMap", {"all": ("images", "masks")}, r"[^ ]*"),
-    "CrackLS315": Layout(
-        "https://github.com/qinnzou/DeepCrack", {"all": ("CrackLS315", "CrackLS315_gt")}, r"[^-]*"
-    ),
+    "CrackLS315": Layout("https://github.com/qinnzou/DeepCrack", {"all": ("CrackLS315", "CrackLS315_gt")}, r"[^-]*"),
     "CRKWH100": Layout("https://github.com/qinnzou/DeepCrack", {"all": ("CRKWH100", "CRKWH100_gt")}, r"[^-]*"),
+    "prepared": Layout("`mmcrack prepare`", _img_and_lab("train", "val", "test")),
     "CrackSC": Layout("https://github.com/jonguo111/Transformer-Crack", {"all": ("image", "label")}),
 }
 
@@ -56,6 +57,10 @@ def hashed_split(photograph: str, shares: Mapping[str, int]) -> str:
     return slots[int.from_bytes(digest[:8], "big") % len(slots)]
 
 
+def is_prepared(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and (folder / "contact_sheet.jpg").is_file()
+
+
 def find_pairs(name: str, root: Path, split: str) -> list[tuple[Path, Path]]:
     """The (picture, mask) files of one split of the data set `name` under `root`."""
     if name not in LAYOUTS:
@@ -64,6 +69,8 @@ def find_pairs(name: str, root: Path, split: str) -> list[tuple[Path, Path]]:
         raise InputError(f"No split is called {split}. Choose from {', '.join(SPLITS)}.")
     if split == "trainval":
         return find_pairs(name, root, "train") + find_pairs(name, root, "val")
+    if is_prepared(root) and json.loads((root / MANIFEST).read_bytes())["format_version"] > PREPARED_FORMAT:
+        raise InputError(f"{root} was prepared by a later mmcrack. Upgrade to open it.")
     layout = LAYOUTS[name]
     if "all" in layout.folders:
         part, shares = "all", SHARES

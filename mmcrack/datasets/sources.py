@@ -12,7 +12,8 @@ from mmcrack.errors import InputError
 from mmcrack.files import list_images
 from mmcrack.images import read_image
 from mmcrack.labels import read_mask
-from mmcrack.labels.yolo import read_yolo_mask
+from mmcrack.labels.formats.yolo import read_yolo
+from mmcrack.labels.shapes import draw
 from mmcrack.synthetic.surfaces import plain_surface
 
 Sample = tuple[np.ndarray, np.ndarray]  # RGB picture, boolean mask
@@ -66,4 +67,6 @@ def _with_mask(picture: Path, mask: Path) -> Sample:
 
 def _with_polygons(path: Path) -> Sample:
     image = read_image(path)
-    return image, read_yolo_mask(path.parents[1] / "labels" / f"{path.stem}.txt", image.shape[:2])
+    return image, draw(
+        read_yolo(path.parents[1] / "labels" / f"{path.stem}.txt", path), (image.shape[1], image.shape[0])
+    )

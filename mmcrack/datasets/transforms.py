@@ -75,7 +75,11 @@ class RandomCrackCrop(BaseTransform):
         matrix = np.column_stack([linear, (self.size - 1) / 2 - linear @ centre])
         for key, interpolation in (("img", cv2.INTER_LINEAR), ("gt_seg_map", cv2.INTER_NEAREST)):
             results[key] = cv2.warpAffine(
-                results[key], matrix, (self.size, self.size), flags=interpolation, borderMode=cv2.BORDER_REFLECT
+                results[key],
+                matrix,
+                (self.size, self.size),
+                flags=interpolation,
+                borderMode=cv2.BORDER_REFLECT,
             )
         return results | dict(img_shape=(self.size, self.size))
 

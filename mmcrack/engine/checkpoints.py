@@ -14,6 +14,7 @@ from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 from torch import nn
 
+from mmcrack import zoo
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
 from mmcrack.labels.pairing import name_some
@@ -23,8 +24,8 @@ BEST = "best.pth"
 
 
 def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
-    """A `.pth` or `.safetensors` file as a dict with at least `state_dict` and `meta`."""
-    path = Path(path).expanduser()
+    """A `.pth` or `.safetensors` file, or a bundled model, as a dict with at least `state_dict` and `meta`."""
+    path = zoo.resolve(path, ".safetensors")
     if not path.is_file():
         raise InputError(f"There is no checkpoint at {path}.")
     try:
@@ -65,6 +66,11 @@ def latest_checkpoint(work_dir: Path) -> Path | None:
     matches = (re.fullmatch(r"(?:iter|epoch)_(\d+)\.pth", path.name) for path in work_dir.glob("*.pth"))
     steps = {int(match[1]): work_dir / match[0] for match in matches if match}
     return steps[max(steps)] if steps else None
+
+
+def final_checkpoint(work_dir: Path) -> Path:
+    """The best on validation or, for a run that chose none, the last."""
+    return work_dir / BEST if (work_dir / BEST).exists() else latest_checkpoint(work_dir) or work_dir / BEST
 
 
 @register_backend("atomic")

@@ -11,7 +11,10 @@ from mmseg.registry import HOOKS
 
 from mmcrack.files import atomic_path
 
-_PANELS = {"training": ["loss"], "validation": ["pooled/f1", "pooled/precision", "pooled/recall", "centerline/cl_iou"]}
+_PANELS = {
+    "training": ["loss"],
+    "validation": ["pooled/f1", "pooled/precision", "pooled/recall", "centerline/cl_iou"],
+}
 
 
 @HOOKS.register_module()

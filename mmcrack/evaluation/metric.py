@@ -27,7 +27,11 @@ class CrackMetric(BaseMetric):
     default_prefix = ""
 
     def __init__(
-        self, threshold: float = 0.5, output_dir: str | None = None, scores_dir: str | None = None, **kwargs: Any
+        self,
+        threshold: float = 0.5,
+        output_dir: str | None = None,
+        scores_dir: str | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.threshold, self.output_dir, self.scores_dir = threshold, output_dir, scores_dir

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 
@@ -10,25 +11,35 @@ from mmcrack.errors import InputError
 from mmcrack.images import open_upright
 from mmcrack.labels.masks import CrackValue, read_mask
 
+T = TypeVar("T")
+
 
 def check_pairs(pairs: Sequence[tuple[Path, Path]], crack_value: CrackValue, need_cracks: bool) -> None:
     """Raise an `InputError` that names the files that are unreadable, ambiguous or of another size."""
 
     def has_cracks(pair: tuple[Path, Path]) -> bool | InputError:
         try:
-            size, mask = open_upright(pair[0]).size, read_mask(pair[1], crack_value)
+            mask = read_mask(pair[1], crack_value)
+            check_size_matches(pair[0], open_upright(pair[0]).size, pair[1], mask.shape[::-1])
         except InputError as error:
             return error
-        if mask.shape[::-1] != size:
-            return InputError(
-                f"{pair[0]} is {size[0]} x {size[1]}, but its mask {pair[1]} is {mask.shape[1]} x {mask.shape[0]}."
-            )
         return bool(mask.any())
 
     with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8)) as pool:
-        outcomes = list(pool.map(has_cracks, pairs))
+        cracked = raise_problems(list(pool.map(has_cracks, pairs)))
+    if need_cracks and not any(cracked):
+        raise InputError(f"All {len(pairs)} masks in {pairs[0][1].parent} are empty: there is nothing to learn.")
+
+
+def check_size_matches(picture: Path | str, size: Sequence[int], label: Path | str, label_size: Sequence[int]) -> None:
+    """Sizes are (width, height)."""
+    if tuple(size) != tuple(label_size):
+        raise InputError(f"{picture} is {size[0]} x {size[1]}, but {label} is for {label_size[0]} x {label_size[1]}.")
+
+
+def raise_problems(outcomes: Sequence[T | InputError]) -> list[T]:
+    """Raise the errors among the outcomes as one, so that the user can fix them together."""
     if problems := [str(outcome) for outcome in outcomes if isinstance(outcome, InputError)]:
         rest = [f"{len(problems) - 5} more files have problems."] if len(problems) > 5 else []
         raise InputError("\n".join(problems[:5] + rest))
-    if need_cracks and not any(outcomes):
-        raise InputError(f"All {len(pairs)} masks in {pairs[0][1].parent} are empty: there is nothing to learn.")
+    return [outcome for outcome in outcomes if not isinstance(outcome, InputError)]

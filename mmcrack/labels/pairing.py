@@ -16,8 +16,8 @@ def pair_by_stem(pictures: Sequence[Path], masks: Sequence[Path]) -> list[tuple[
     exact, loose = defaultdict(list), defaultdict(list)
     for mask in masks:
         exact[mask.stem].append(mask)
-        loose[_loose_stem(mask)].append(mask)
-    found = {picture: exact[picture.stem] or loose[_loose_stem(picture)] for picture in pictures}
+        loose[loose_stem(mask)].append(mask)
+    found = {picture: exact[picture.stem] or loose[loose_stem(picture)] for picture in pictures}
     if missing := [picture for picture, matches in found.items() if not matches]:
         raise InputError(f"No mask was found for {name_some(missing)}.")
     owners: dict[Path, Path] = {}
@@ -34,5 +34,5 @@ def name_some(paths: Sequence[object], most: int = 5) -> str:
     return ", ".join(map(str, paths[:most])) + rest
 
 
-def _loose_stem(path: Path) -> str:
+def loose_stem(path: Path) -> str:
     return _ROLE_SUFFIX.sub("", unicodedata.normalize("NFC", path.stem).casefold())

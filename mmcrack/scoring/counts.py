@@ -56,14 +56,10 @@ def count_image(
     line_found, line_length = _share(label_line, _dilate(marked_line, CENTERLINE_TOLERANCE_PX))
     return ImageCounts(
         name=name,
-        confusion=np.array(
-            [hits, marked_area - hits, label_area - hits, label.size - marked_area - label_area + hits]
-        ),
+        confusion=np.array([hits, marked_area - hits, label_area - hits, label.size - marked_area - label_area + hits]),
         sweep=sweep,
         published_sweep=sweep if published is None else _sweep(published, label),
-        tolerant=np.array(
-            [_share(marked, _dilate(label, TOLERANCE_PX)), _share(label, _dilate(marked, TOLERANCE_PX))]
-        ),
+        tolerant=np.array([_share(marked, _dilate(label, TOLERANCE_PX)), _share(label, _dilate(marked, TOLERANCE_PX))]),
         cl_dice=np.array([_share(marked_line, label), _share(label_line, marked)]),
         cl_iou=np.array([line_found, line_length + np.count_nonzero(marked_line & ~near_label_line)]),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from mmcrack.errors import InputError
 from mmcrack.files import list_images
 from mmcrack.labels import CrackValue, binarize, pair_by_stem, read_mask, read_mask_pixels
+from mmcrack.labels.checks import check_size_matches
 from mmcrack.labels.pairing import name_some
 from mmcrack.scoring.counts import ImageCounts, count_image
 
@@ -20,9 +21,7 @@ def count_folders(
 
     def count(pair: tuple[Path, Path]) -> ImageCounts:
         prediction, label = _read_prediction(pair[0]), read_mask(pair[1], crack_value)
-        if prediction.shape != label.shape:
-            sizes = [f"{array.shape[1]} x {array.shape[0]}" for array in (prediction, label)]
-            raise InputError(f"{pair[0]} is {sizes[0]}, but its label {pair[1]} is {sizes[1]}.")
+        check_size_matches(pair[0], prediction.shape[::-1], pair[1], label.shape[::-1])
         return count_image(pair[0].name, prediction, label, threshold)
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:

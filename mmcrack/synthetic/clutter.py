@@ -3,15 +3,16 @@
 import cv2
 import numpy as np
 
+from mmcrack.measure.marker import marker_image
 from mmcrack.synthetic.canvas import Canvas, blur, shifted
 
 
 def add_joints(canvas: Canvas) -> None:
     """Straight lines: formwork seams, saw cuts, tile edges. The panels between them differ in tone."""
     rng, angle = canvas.rng, canvas.angle()
-    width, depth = canvas.log_uniform(0.8, 9), canvas.log_uniform(0.1, 0.8)
-    wobble = canvas.noise(3, 14) * rng.uniform(0, 0.35 + 0.08 * width)
-    strength = (depth * (1 + rng.uniform(0.05, 0.5) * canvas.noise(5, 30))).clip(0, 0.9)
+    width, depth = canvas.log_uniform(0.8, 8), canvas.log_uniform(0.1, 0.65)
+    wobble = canvas.noise(3, 14) * rng.uniform(0, 0.3 + 0.05 * width)
+    strength = (depth * (1 + rng.uniform(0.05, 0.5) * canvas.noise(5, 30))).clip(0, 0.75)
     gain = np.ones(canvas.shape, np.float32)
     for _ in range(rng.choice([1, 1, 2, 3, 4])):
         turn = np.pi / 2 * canvas.chance(0.3) + rng.normal(0, 0.01)
@@ -20,7 +21,9 @@ def add_joints(canvas: Canvas) -> None:
         present = (along * 0.3).clip(0, 1) if canvas.chance(0.2) else 1.0
         gain *= 1 - present * strength * (width / 2 + 0.5 - np.abs(across)).clip(0, 1)
         if canvas.chance(0.5):  # a lit ridge beside it
-            gain *= 1 + present * strength * rng.uniform(0.1, 0.5) * (width / 2 + 0.5 - np.abs(across - width)).clip(0, 1)
+            gain *= 1 + present * strength * rng.uniform(0.1, 0.5) * (width / 2 + 0.5 - np.abs(across - width)).clip(
+                0, 1
+            )
         if canvas.chance(0.5):
             gain *= 1 + rng.normal(0, 0.07) * across.clip(-1, 1)
     canvas.shade(blur(gain, rng.uniform(0.4, 1.1)))
@@ -30,8 +33,8 @@ def add_band(canvas: Canvas) -> None:
     """A road marking, a pipe, a frame, a deep shadow or the edge of the structure."""
     rng = canvas.rng
     _, across = canvas.axes(canvas.point(), canvas.angle())
-    across += canvas.noise(4, 16) * rng.uniform(0, 0.8)
-    opacity = blur((canvas.log_uniform(4, 120) - np.abs(across)).clip(0, 1), rng.uniform(0.4, 2))
+    across += canvas.noise(4, 16) * rng.uniform(0, 0.4)
+    opacity = blur((canvas.log_uniform(7, 120) - np.abs(across)).clip(0, 1), rng.uniform(0.4, 2))
     colour = rng.choice([15, 40, 90, 230]) * rng.uniform(0.8, 1.1, 3)
     canvas.cover(opacity * rng.uniform(0.75, 1), colour)
 
@@ -41,7 +44,7 @@ def add_cable(canvas: Canvas) -> None:
     rng, t = canvas.rng, np.linspace(0, 1, 48)[:, None]
     a, b, c, d = (canvas.point(margin) for margin in (-0.5, 0, 0, -0.5))
     path = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
-    opacity = blur(canvas.stroke(path, canvas.log_uniform(1.5, 9)), rng.uniform(0.4, 1))
+    opacity = blur(canvas.stroke(path, canvas.log_uniform(1.5, 7)), rng.uniform(0.4, 1))
     if canvas.chance(0.5):
         canvas.shade(1 - rng.uniform(0.1, 0.4) * blur(shifted(opacity, rng.normal(0, 4, 2)), 1.5))
     canvas.cover(opacity, rng.uniform(10, 70) * np.ones(3) if canvas.chance(0.5) else rng.uniform(10, 230, 3))
@@ -95,8 +98,19 @@ def add_plants(canvas: Canvas) -> None:
     canvas.cover(blur(leaves[..., 3] / np.float32(255), 0.6), leaves[..., :3])
 
 
+def add_marker(canvas: Canvas) -> None:
+    """A printed scale marker."""
+    rng, zoom = canvas.rng, canvas.log_uniform(0.4, 3)
+    marker = marker_image(10, int(rng.integers(3))).astype(np.float32)
+    placing = cv2.getRotationMatrix2D((0, 0), np.degrees(canvas.angle()), zoom)
+    placing[:, 2] = canvas.point() - placing[:, :2] @ [40, 40]
+    ink, paper = (cv2.warpAffine(layer, placing, canvas.shape[::-1]) for layer in (marker, np.ones_like(marker)))
+    canvas.cover(paper, (ink * rng.uniform(0.6, 0.9) + 25)[..., None])
+
+
 _SHARES = {
-    add_joints: 7, add_band: 2, add_cable: 1.5, add_stains: 3, add_streaks: 2, add_pores: 2, add_writing: 1, add_plants: 1,
+    add_joints: 7, add_band: 2, add_cable: 1, add_stains: 3, add_streaks: 2, add_pores: 2, add_writing: 1, add_plants: 1,
+    add_marker: 0.4,
 }  # fmt: skip
 
 

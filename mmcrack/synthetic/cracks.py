@@ -20,7 +20,7 @@ def wander(canvas: Canvas, count: int, longest: float, exponent: float) -> np.nd
 
 def crack_path(canvas: Canvas, start: np.ndarray, angle: float, length: float) -> np.ndarray:
     count = max(int(length / STEP_PX), 4)
-    roughness = canvas.rng.uniform(0.15, 0.6)
+    roughness = canvas.rng.uniform(0.1, 0.6)
     across = roughness * wander(canvas, count, count / 2, canvas.rng.uniform(0.7, 1.0))
     along = np.arange(count) * STEP_PX + roughness * wander(canvas, count, 8, 0.7)
     direction = np.array([np.cos(angle), np.sin(angle)])

@@ -7,7 +7,7 @@ import numpy as np
 from mmcrack.images import write_image
 from mmcrack.synthetic.clutter import add_pores
 from mmcrack.synthetic.cracks import add_crack
-from mmcrack.synthetic.surfaces import plain_surface
+from mmcrack.synthetic.surfaces import add_masonry, plain_surface
 
 
 def cracked_concrete(shape: tuple[int, int], seed: int, width: float = 4) -> tuple[np.ndarray, np.ndarray]:
@@ -15,6 +15,13 @@ def cracked_concrete(shape: tuple[int, int], seed: int, width: float = 4) -> tup
     canvas = plain_surface(shape, np.random.default_rng(seed), grain=0.04)
     add_pores(canvas)
     add_crack(canvas, width, depth=0.7)
+    return canvas.pixels(), canvas.label == 1
+
+
+def cracked_wall(shape: tuple[int, int], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """An RGB picture of brickwork with a stepped crack, and its mask."""
+    canvas = plain_surface(shape, np.random.default_rng(seed), grain=0.04)
+    add_masonry(canvas, cracked=True)
     return canvas.pixels(), canvas.label == 1
 
 

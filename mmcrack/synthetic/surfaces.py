@@ -7,7 +7,15 @@ from mmcrack.synthetic.canvas import Canvas, blur
 from mmcrack.synthetic.cracks import STEP_PX, paint_crack, wander
 
 _BRICKS = np.array(
-    [(165, 85, 62), (135, 66, 52), (185, 115, 80), (200, 170, 115), (105, 72, 62), (150, 148, 142), (215, 210, 200)]
+    [
+        (165, 85, 62),
+        (135, 66, 52),
+        (185, 115, 80),
+        (200, 170, 115),
+        (105, 72, 62),
+        (150, 148, 142),
+        (215, 210, 200),
+    ]
 )
 
 
@@ -27,8 +35,8 @@ def plain_surface(shape: tuple[int, int], rng: np.random.Generator, grain: float
 def add_masonry(canvas: Canvas, cracked: bool) -> None:
     """Turn the surface into a wall that keeps its texture and its cracks. `cracked` opens some joints too."""
     rng, origin, angle = canvas.rng, canvas.point(0.3), canvas.angle()
-    course = canvas.log_uniform(12, 110)
-    length, joint = course * rng.uniform(1.6, 3.6), max(course * rng.uniform(0.05, 0.24), 1.5)
+    course = canvas.log_uniform(14, 130)
+    length, joint = course * rng.uniform(1.6, 3.6), max(course * canvas.log_uniform(0.04, 0.26), 1.5)
     along, across = canvas.axes(origin, angle)
     wear = rng.uniform(0.1, 0.6) + course * rng.uniform(0, 0.022)
     along, across = (axis + wear * canvas.noise(4, 5 + course / 3) for axis in (along, across))
@@ -48,6 +56,10 @@ def add_masonry(canvas: Canvas, cracked: bool) -> None:
     wall = bricks.astype(np.float32)[(row * 37 + column) % 256] - np.float32(mortar)
     canvas.image *= (wall * in_brick[..., None] + np.float32(mortar)) / float(canvas.image.mean() + 1)
     canvas.shade(1 + rng.uniform(0.02, 0.13) * canvas.noise(2, 5, 6 + course / 3))
+    if canvas.chance(0.5):  # weathered faces and coarse mortar are blotched and pitted
+        rough = in_brick if canvas.chance(0.6) else 1 - in_brick
+        marks = canvas.noise(rng.uniform(2.5, 5), rng.uniform(6, 14), stretch=canvas.log_uniform(0.5, 2))
+        canvas.shade(1 + rough * rng.uniform(0.1, 0.35) * ((marks - 0.8).clip(0, 1) + 1.5 * (marks + 1).clip(-1, 0)))
     if canvas.chance(0.65):  # raked joints lie partly in the bricks' shadow
         sun = rng.uniform(0.15, 0.6) * joint * np.array([rng.uniform(-1, 1), rng.choice([-1, 1])])
         shadow = cv2.warpAffine(in_brick, np.column_stack([np.eye(2), sun]), canvas.shape[::-1]) * (1 - in_brick)
@@ -56,7 +68,7 @@ def add_masonry(canvas: Canvas, cracked: bool) -> None:
         steps = _along_joints(canvas, course, length, stagger)
         rotation = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         width = max(canvas.log_uniform(0.15, 1.1) * joint, 1.3)
-        paint_crack(canvas, origin + steps @ rotation, width, rng.uniform(0.6, 0.95))
+        paint_crack(canvas, origin + steps @ rotation, width, rng.uniform(0.55, 0.95))
 
 
 def _along_joints(canvas: Canvas, course: float, length: float, stagger: np.ndarray) -> np.ndarray:
@@ -73,7 +85,7 @@ def _along_joints(canvas: Canvas, course: float, length: float, stagger: np.ndar
     points[:, 0] -= round(points[len(points) // 2, 0] / length) * length
     distance = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
     samples = np.arange(0, distance[-1], STEP_PX)
-    roughness = rng.uniform(0.1, 0.3) + course / 300
+    roughness = rng.uniform(0.02, 0.25) + course * rng.uniform(0, 0.004)
     return np.column_stack(
         [np.interp(samples, distance, axis) + roughness * wander(canvas, len(samples), 8, 0.6) for axis in points.T]
     )

@@ -11,6 +11,10 @@ model = dict(
         decay=dict(type="DSCD"),
     ),
     decode_head=dict(
-        type="CSHFHead", in_channels=[16, 32, 64, 128], in_index=[0, 1, 2, 3], channels=8, **_base_.binary_head
+        type="CSHFHead",
+        in_channels=[16, 32, 64, 128],
+        in_index=[0, 1, 2, 3],
+        channels=8,
+        **_base_.binary_head,
     ),
 )

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from mmcrack.models.layers.basic import Bottleneck, LayerNorm2d
 from mmcrack.models.layers.convolutions import Conv2d
-from mmcrack.models.layers.sizing import pad_to_multiple, resize
 from mmcrack.models.layers.sciu import SCIU, build_part
+from mmcrack.models.layers.sizing import pad_to_multiple, resize
 
 # Channels, GroupNorm groups and stride of the taps, from the shallowest block to the deepest.
 _TAPS = ((128, 8, 8), (64, 4, 4), (32, 2, 2), (16, 2, 1))
@@ -61,7 +61,15 @@ class SFE(BaseModule):
         nn.init.trunc_normal_(self.position_table, std=0.02)
         self.modulator = build_part(modulator, channels)
         self.blocks = nn.ModuleList(
-            SCIU(channels, index, depth, drop_path_rate * index / max(depth - 1, 1), modulator, token_mixer, decay)
+            SCIU(
+                channels,
+                index,
+                depth,
+                drop_path_rate * index / max(depth - 1, 1),
+                modulator,
+                token_mixer,
+                decay,
+            )
             for index in range(depth)
         )
         self.taps = nn.ModuleList(

@@ -24,7 +24,10 @@ class EdgeHead(CrackHead):
     """
 
     def __init__(
-        self, in_channels: Sequence[int] = (32, 32, 64, 96), widths: Sequence[int] = (8, 32, 48), **kwargs: Any
+        self,
+        in_channels: Sequence[int] = (32, 32, 64, 96),
+        widths: Sequence[int] = (8, 32, 48),
+        **kwargs: Any,
     ) -> None:
         super().__init__(in_channels, widths[0], **kwargs)
         fine, middle, coarse = widths

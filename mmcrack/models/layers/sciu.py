@@ -56,9 +56,7 @@ class SpatialMix(nn.Module):
         self.mu_k = nn.Parameter(_initial_share(channels, remaining))
         self.mu_v = nn.Parameter(_initial_share(channels, remaining) + 0.3 * progress)
         self.mu_r = nn.Parameter(_initial_share(channels, remaining / 2))
-        self.key, self.value, self.receptance, self.out = (
-            pointwise(channels, channels, bias=False) for _ in range(4)
-        )
+        self.key, self.value, self.receptance, self.out = (pointwise(channels, channels, bias=False) for _ in range(4))
 
     def forward(self, x: Tensor) -> Tensor:
         for_key, for_value, for_gate = self.mixer.blend(x, [self.mu_k, self.mu_v, self.mu_r])

@@ -1,0 +1,6 @@
+# A minute's training on the generated pictures of `make demo`.
+_base_ = "scrwkv_4l_short_deepcrack.py"
+_base_.train_dataloader.dataset.pipeline[2].size = 64
+train_dataloader = val_dataloader = test_dataloader = dict(dataset=dict(layout="TUT"))
+train_cfg = dict(max_iters=150, val_interval=50)
+optim_wrapper = dict(optimizer=dict(lr=5e-3))

@@ -1,0 +1,101 @@
+"""From a checkpoint to one self-contained ONNX file."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from mmengine.config import Config
+from mmseg.models import EncoderDecoder
+from torch import Tensor, nn
+
+from mmcrack import zoo
+from mmcrack.apis.config import build_model
+from mmcrack.errors import InputError
+from mmcrack.files import atomic_path
+from mmcrack.inference.runtime import ModelInfo, OnnxModel
+from mmcrack.models.layers.sizing import pad_to_multiple, resize
+from mmcrack.synthetic.scenes import cracked_concrete
+
+TOLERANCE = 1e-3
+_TRACED_SHAPE, _CHECKED_SHAPE = (100, 150), (279, 85)
+
+
+class PictureToProbability(nn.Module):
+    """(B, H, W, 3) RGB uint8 to (B, H, W) float32, with the preprocessor's work inside."""
+
+    def __init__(self, segmentor: EncoderDecoder) -> None:
+        super().__init__()
+        self.segmentor = segmentor
+
+    def forward(self, image: Tensor) -> Tensor:
+        preprocessor = self.segmentor.data_preprocessor
+        x = image.permute(0, 3, 1, 2).float()
+        if not preprocessor._channel_conversion:  # the model was trained on the pipeline's BGR as it came
+            x = x.flip(1)
+        if preprocessor._enable_normalize:
+            x = (x - preprocessor.mean) * (1 / preprocessor.std)
+        x = pad_to_multiple(x, preprocessor.size_divisor or 1)
+        logits = self.segmentor(x, mode="tensor")
+        if logits.shape[-1] != x.shape[-1]:
+            logits = resize(logits, x.shape[2:])
+        if self.segmentor.out_channels == 2:
+            logits = logits[:, 1:] - logits[:, :1]
+        return logits[:, :, : image.shape[1], : image.shape[2]].sigmoid().squeeze(1)
+
+
+def export(cfg: Config, checkpoint: str | Path, out: Path) -> float:
+    """Write the model, unless it disagrees with PyTorch at a second size. Returns the largest difference."""
+    if out.suffix != ".onnx":
+        raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
+    network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False)
+    network.eval()
+    graph = _trace(network)
+    onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
+    picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
+    with atomic_path(out) as partial, torch.no_grad():
+        onnx.save(graph, partial)
+        difference = float(np.abs(OnnxModel(partial)(picture) - network(torch.tensor(picture[None]))[0].numpy()).max())
+        if not difference <= TOLERANCE:
+            raise InputError(
+                f"The exported model differs from PyTorch by {difference:.2g} at a second size, so it was not written. "
+                "Look for weights that are not finite, or a size that the model turns into a Python number."
+            )
+    return difference
+
+
+def _trace(network: nn.Module) -> onnx.ModelProto:
+    # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
+    # for its warnings about what a trace may miss.
+    free, buffer = {0: "batch", 1: "height", 2: "width"}, io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, *_TRACED_SHAPE, 3, dtype=torch.uint8),),
+            buffer,  # type: ignore[arg-type]
+            input_names=["image"],
+            output_names=["probability"],
+            dynamic_axes={"image": free, "probability": free},
+            opset_version=18,
+            dynamo=False,
+        )
+    return onnx.load_from_string(buffer.getvalue())
+
+
+def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
+    pipeline = cfg.test_dataloader.dataset.pipeline if cfg.get("test_dataloader") else []
+    derived = dict(
+        name=Path(cfg.get("work_dir", "model")).name,
+        threshold=segmentor.decode_head.threshold or 0.5,
+        size_divisor=segmentor.data_preprocessor.size_divisor or 1,
+        stretch_to=next((list(step["size"]) for step in pipeline if step["type"] == "ResizeBicubic"), None),
+    )
+    derived |= cfg.get("export", {})
+    if derived["name"] in zoo.TERMS and "name" in cfg.get("export", {}):
+        derived.setdefault("terms", zoo.TERMS[derived["name"]])
+    elif cfg.get("load_from") in zoo.TERMS:
+        derived.setdefault("terms", f"Those of its own data, and of {cfg.load_from}: {zoo.TERMS[cfg.load_from]}")
+    return ModelInfo(**derived)

@@ -1,0 +1,199 @@
+"""Training and testing several configs with several seeds, into one table."""
+
+import copy
+import csv
+import hashlib
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.device import get_device
+
+from mmcrack.apis.complexity import complexity
+from mmcrack.apis.config import build_model, datasets_of, load_config
+from mmcrack.datasets.layouts import find_pairs
+from mmcrack.engine.checkpoints import final_checkpoint
+from mmcrack.errors import InputError
+from mmcrack.files import write_csv, write_text
+from mmcrack.scoring.outputs import flatten, plot_precision_recall
+
+_SHOWN = ("pooled/f1", "pooled/miou", "published/ods", "published/miou", "centerline/cl_iou")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What every row shares.
+
+    Attributes:
+        recipe: a config from which everything but the model is taken. By default each row keeps its own.
+        data: a data set layout to use in place of the configs' own.
+        steps: the training budget.
+        split: the split that is scored.
+    """
+
+    out: Path
+    seeds: Sequence[int] = (0, 1, 2)
+    recipe: str | None = None
+    data: str | None = None
+    data_root: Path | None = None
+    steps: int | None = None
+    split: str = "test"
+    amp: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
+    """Write `table.md`, `table.csv` and `pr_curves.png`, and return the rows. Finished runs are reused."""
+    if plan.data:
+        find_pairs(plan.data, plan.data_root or Path("data", plan.data), plan.split)  # fail once, not in every row
+    names = [Path(config).stem for config in configs]
+    rows, curves, setups = [], {}, set()
+    for config, name in zip(configs, names, strict=True):
+        row: dict[str, Any] = dict(config=name if names.count(name) == 1 else config, seeds=0, problem="")
+        try:
+            cfg = _row_config(config, plan)
+            finished, failed = _run_seeds(cfg, name, plan)
+            row |= _summary(finished) | _cost(cfg) | dict(problem="; ".join(f"failed, see {log}" for log in failed))
+            setups.add(_describe(cfg, plan))
+            if finished:
+                curves[row["config"]] = _mean_curve(finished)
+        except Exception as error:  # a row is the user's own code, and must not end the table
+            row["problem"] = f"{type(error).__name__}: {error}"
+        rows.append(row)
+    write_csv(plan.out / "table.csv", list(dict.fromkeys(key for row in rows for key in row)), rows)
+    write_text(plan.out / "table.md", _markdown(rows, setups, plan))
+    plot_precision_recall(curves, plan.out / "pr_curves.png")
+    return rows
+
+
+def _row_config(config: str, plan: Plan) -> Config:
+    cfg = load_config(config)
+    if plan.recipe:
+        own, cfg = cfg, load_config(plan.recipe)
+        cfg.update(model=own.model, custom_imports=own.custom_imports, load_from=own.get("load_from"))
+    for dataset in datasets_of(cfg):
+        if plan.data:
+            if "layout" not in dataset:
+                raise InputError("It trains on a mix of sets, so another data set needs a --recipe.")
+            dataset.update(layout=plan.data, data_root=None)
+        if plan.data_root:
+            dataset.data_root = str(plan.data_root)
+    cfg.test_dataloader.dataset.split = plan.split
+    if plan.steps:
+        cfg.train_cfg.max_iters = plan.steps
+    if plan.split == "val":  # the scored images must not also choose the checkpoint
+        if cfg.train_dataloader.dataset.get("split") == "trainval":
+            cfg.train_dataloader.dataset.split = "train"
+        cfg.update(val_dataloader=None, val_cfg=None, val_evaluator=None)
+    cfg.merge_from_dict(dict(plan.options))
+    del cfg["work_dir"]
+    return cfg
+
+
+def _run_seeds(cfg: Config, name: str, plan: Plan) -> tuple[list[Path], list[Path]]:
+    """The score folders of the runs that finished, and the logs of those that did not."""
+    # The settings are in the folder's name, so that a changed budget never reuses an old result.
+    settings = hashlib.sha256(repr((cfg.to_dict(), plan.amp)).encode()).hexdigest()[:8]
+    finished, failed = [], []
+    for seed in plan.seeds:
+        folder = plan.out / f"{name}-{settings}" / f"seed{seed}"
+        if not (folder / "test" / "scores.json").exists():
+            print(f"{name}, seed {seed}: see {folder / 'run.log'}", file=sys.stderr)
+            seeded = copy.deepcopy(cfg)
+            seeded.randomness = dict(cfg.get("randomness", {}), seed=seed)
+            write_text(folder.parent / f"seed{seed}.py", seeded.pretty_text)
+            if not (
+                _call(folder, "train", "--resume", *["--amp"] * plan.amp)
+                and _call(folder, "test", str(final_checkpoint(folder)))
+            ):
+                failed.append(folder / "run.log")
+                continue
+        finished.append(folder / "test")
+    return finished, failed
+
+
+def _call(folder: Path, command: str, *arguments: str) -> bool:
+    """In a process of its own, so that a crash or a lack of memory costs one run."""
+    folder.mkdir(exist_ok=True)
+    call = [sys.executable, "-m", "mmcrack", command, f"{folder}.py", *arguments, "--work-dir", str(folder)]
+    with (folder / "run.log").open("ab") as log:
+        return subprocess.run(call, stdout=log, stderr=log, check=False).returncode == 0
+
+
+def _summary(folders: Sequence[Path]) -> dict[str, Any]:
+    runs = [flatten(json.loads((folder / "scores.json").read_text())) for folder in folders]
+    row: dict[str, Any] = dict(seeds=len(runs))
+    for key in runs[0] if runs else ():
+        values = [run[key] for run in runs]
+        row |= {
+            key: statistics.mean(values),
+            f"{key} std": statistics.stdev(values) if len(runs) > 1 else None,
+        }
+    return row
+
+
+def _mean_curve(folders: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
+    tables = [csv.DictReader((folder / "pr_curve.csv").read_text().splitlines()) for folder in folders]
+    points = np.array([[(point["precision"], point["recall"]) for point in table] for table in tables], float)
+    precision, recall = points[:, (points[..., 1] > 0).all(axis=0)].mean(axis=0).T
+    return precision, recall
+
+
+def _cost(cfg: Config) -> dict[str, float]:
+    total, model = complexity(cfg)[""], build_model(cfg).to(get_device())
+    picture, seconds = torch.zeros(1, 3, 512, 512, device=get_device()), []
+    with torch.no_grad():
+        for _ in range(3):
+            start = time.perf_counter()
+            model(picture).cpu()  # the copy waits for a GPU to finish
+            seconds.append(time.perf_counter() - start)
+    return dict(params=total.params, gmac=total.macs / 1e9, latency_ms=1000 * min(seconds))
+
+
+def _describe(cfg: Config, plan: Plan) -> str:
+    length = f"{steps:,} steps" if (steps := cfg.train_cfg.get("max_iters")) else f"{cfg.train_cfg.epochs} epochs"
+    recipe = f"the recipe of `{Path(plan.recipe).stem}`" if plan.recipe else "each config's own recipe"
+    return f"{cfg.test_dataloader.dataset.layout}, {plan.split} split, after {length} of {recipe}."
+
+
+def _markdown(rows: Sequence[dict], setups: set[str], plan: Plan) -> str:
+    def score(row: dict, key: str) -> str:
+        spread = row.get(f"{key} std")
+        return f"{row[key]:.4f}{'' if spread is None else f' ± {spread:.4f}'}" if key in row else "-"
+
+    table = [
+        ["config", "seeds", *_SHOWN, "parameters", "GMAC", "latency (ms)"],
+        ["---", *["---:"] * (len(_SHOWN) + 4)],
+    ]
+    for row in rows:
+        cost = (
+            [f"{row['params']:,}", f"{row['gmac']:.2f}", f"{row['latency_ms']:.0f}"] if "params" in row else ["-"] * 3
+        )
+        table.append(
+            [
+                row["config"].replace("|", r"\|"),
+                str(row["seeds"]),
+                *(score(row, key) for key in _SHOWN),
+                *cost,
+            ]
+        )
+    device = f"{torch.get_num_threads()} CPU threads" if get_device() == "cpu" else get_device()
+    return "\n".join(
+        [
+            *sorted(setups),
+            f"Mean ± standard deviation over seeds {', '.join(map(str, plan.seeds))}. GMAC and latency are for one "
+            f"512 x 512 picture, in PyTorch on {device}.\n",
+            *(f"| {' | '.join(cells)} |" for cells in table),
+            *(f"\n{row['config']}: {row['problem']}" for row in rows if row["problem"]),
+            "",
+        ]
+    )

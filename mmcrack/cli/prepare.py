@@ -1,0 +1,55 @@
+import argparse
+import shlex
+from pathlib import Path
+
+from mmcrack import zoo
+from mmcrack.cli import options
+from mmcrack.datasets.layouts import MANIFEST
+from mmcrack.labels.pairing import name_some
+from mmcrack.labels.shapes import LINE_WIDTH_PX
+from mmcrack.prepare.dataset import Choices, prepare
+from mmcrack.prepare.discovery import FORMATS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, help="a folder of pictures and their labels, or one label file in it")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder for the data set")
+    parser.add_argument("--format", choices=FORMATS, help="needed only if the folder holds several")
+    parser.add_argument("--crack-class", nargs="+", default=(), metavar="NAME", help="the classes that are cracks")
+    options.add_crack_value(parser)
+    parser.add_argument(
+        "--line-width",
+        type=options.positive_float,
+        default=LINE_WIDTH_PX,
+        metavar="PX",
+        help="of lines (default: 3)",
+    )
+    parser.add_argument("--start-from", choices=zoo.TERMS, default=zoo.DEFAULT, help="the bundled model to fine-tune")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    choices = Choices(
+        arguments.format,
+        arguments.crack_class,
+        arguments.crack_value,
+        arguments.line_width,
+        arguments.start_from,
+    )
+    manifest = prepare(arguments.source, arguments.out, choices)
+    pictures = manifest["pictures"]
+    print(f"Read {len(pictures)} pictures labelled as {manifest['source_format']}.")
+    if manifest["source_format"] in ("labelme", "cvat"):
+        print(f"Lines are drawn {arguments.line_width:g} px wide (--line-width).")
+    for split in ("train", "val", "test"):
+        part = [picture for picture in pictures if picture["split"] == split]
+        share = sum(picture["crack_px"] for picture in part) / sum(picture["total_px"] for picture in part)
+        sound = sum(not picture["crack_px"] for picture in part)
+        print(f"  {split:<6}{len(part):>6} pictures, {sound} without cracks; {share:.2%} of the pixels are crack")
+    if unlabelled := manifest["unlabelled"]:
+        print(f"Left out, since they have no label: {name_some(unlabelled)}")
+    print(f"Duplicates: {len(manifest['related'])} groups of copies or crops of one photograph.")
+    print(f"Leaks: {len(manifest['leaks'])} of those span the splits that the source gave, which flatters test scores.")
+    for group in manifest["leaks"][:5]:
+        print(f"  {name_some([pictures[index]['source'] for index in group], 3)}")
+    print(f"Look at {arguments.out / 'contact_sheet.jpg'}. {arguments.out / MANIFEST} has the details.")
+    print(f"Next: mmcrack train {shlex.quote(str(arguments.out / 'config.py'))}")

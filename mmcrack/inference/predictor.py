@@ -1,0 +1,79 @@
+"""The Python interface of the field half."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from mmcrack import zoo
+from mmcrack.errors import InputError
+from mmcrack.images import check_size, read_image
+from mmcrack.inference.masking import to_mask
+from mmcrack.inference.result import Result
+from mmcrack.inference.runtime import OnnxModel
+from mmcrack.inference.scales import add_wide_cracks
+from mmcrack.inference.tiling import predict_tiled
+
+if TYPE_CHECKING:
+    from mmcrack.inference.video_reader import VideoReader
+
+
+class Predictor:
+    """Finds cracks with an exported model. One predictor may be used from several threads.
+
+    Args:
+        model: a bundled model's name, an ONNX file from `mmcrack export`, or a work folder that holds one.
+        threshold: the probability above which a pixel is crack; the model's own by default.
+    """
+
+    def __init__(self, model: str | Path = zoo.DEFAULT, threshold: float | None = None) -> None:
+        self.model = OnnxModel(model)
+        self.threshold = self.model.info.threshold if threshold is None else threshold
+        if not 0 <= self.threshold < 1:
+            raise InputError(f"The threshold must be from 0 to below 1, not {threshold}.")
+
+    def predict(self, picture: str | Path | np.ndarray) -> Result:
+        """Takes a file, or an (H, W, 3) RGB uint8 array."""
+        image = read_image(picture) if isinstance(picture, str | Path) else np.asarray(picture)
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+            raise InputError(f"Expected an RGB uint8 array of shape (H, W, 3), not {image.dtype} of {image.shape}.")
+        check_size("The array", image.shape[1], image.shape[0])
+        probability = self._probability(image)
+        return Result(image, probability, to_mask(probability, self.threshold))
+
+    def stream(
+        self, source: str | Path | int, every: int = 1, max_size: int | None = None
+    ) -> Generator[Result, None, None]:
+        """A result for each frame of a video file, a stream's address, or a camera's number.
+
+        A live source that outruns the caller drops its stale frames. If the source breaks off, an
+        `InputError` follows the last good frame.
+
+        Args:
+            every: take every nth frame.
+            max_size: shrink frames so that neither side is longer.
+        """
+        from mmcrack.inference.video_reader import VideoReader  # PyAV is slow to import
+
+        with VideoReader(source, every, max_size) as video:
+            yield from self.follow(video)
+
+    def follow(self, video: "VideoReader") -> Generator[Result, None, None]:
+        for frame in video:
+            result = self.predict(frame.image)
+            result.frame, result.time, result.dropped = frame.number, frame.time, video.dropped
+            result.zoom = video.zoom
+            yield result
+
+    def _probability(self, image: np.ndarray) -> np.ndarray:
+        info = self.model.info
+        if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
+            stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
+            return cv2.resize(self.model(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        return self._at_every_scale(image)
+
+    def _at_every_scale(self, image: np.ndarray) -> np.ndarray:
+        probability = predict_tiled(image, self.model, self.model.info.working_size)
+        return add_wide_cracks(probability, image, self._at_every_scale)

@@ -1,0 +1,37 @@
+"""What a prediction gives."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mmcrack.measure import Crack, measure_mask
+
+
+@dataclass(eq=False)
+class Result:
+    """One picture or video frame.
+
+    Attributes:
+        image: (H, W, 3) RGB uint8, upright.
+        probability: (H, W) float32, from 0 to 1.
+        mask: (H, W) bool.
+        frame: the frame's number in its video, from 0.
+        time: the frame's seconds from the start.
+        dropped: how many frames of a live source have been dropped so far.
+        zoom: the size of `image` over the source's, which is below 1 for a frame shrunk by `max_size`.
+    """
+
+    image: np.ndarray = field(repr=False)
+    probability: np.ndarray = field(repr=False)
+    mask: np.ndarray = field(repr=False)
+    frame: int | None = None
+    time: float | None = None
+    dropped: int = 0
+    zoom: float = 1.0
+
+    def measure(self, mm_per_px: float | None = None, marker_mm: float | None = None) -> list[Crack]:
+        """The cracks, widest first, with their widths refined on the picture. See `measure_mask`.
+
+        `mm_per_px` is the scale of the source, before any shrinking.
+        """
+        return measure_mask(self.mask, self.image, mm_per_px and mm_per_px / self.zoom, marker_mm)

@@ -1,0 +1,78 @@
+"""An exported model, run by ONNX Runtime."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mmcrack import zoo
+from mmcrack.errors import InputError
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads, which otherwise reports usage
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+FORMAT_VERSION = 1
+EXPORTED_NAME = "model.onnx"
+# Named one by one, because the providers on offer include one that calls a remote service.
+_GPU_PROVIDERS = (
+    "CUDAExecutionProvider",
+    "MIGraphXExecutionProvider",
+    "ROCMExecutionProvider",
+    "DmlExecutionProvider",
+)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """The ONNX file's metadata. docs/export.md describes it."""
+
+    name: str
+    threshold: float = 0.5
+    size_divisor: int = 1
+    working_size: int = 640
+    stretch_to: list[int] | None = None
+    terms: str = "Those of the data that it was trained on."
+
+    def to_metadata(self) -> dict[str, str]:
+        fields = dataclasses.asdict(self) | {"mmcrack_format": FORMAT_VERSION}
+        return {key: json.dumps(value) for key, value in fields.items()}
+
+
+class OnnxModel:
+    """Callable from an (H, W, 3) RGB uint8 array to (H, W) probabilities."""
+
+    def __init__(self, model: str | Path) -> None:
+        path = zoo.resolve(model, ".onnx")
+        path = path / EXPORTED_NAME if path.is_dir() else path
+        if not path.is_file():
+            raise InputError(f"There is no model at {path}. The bundled models are {' and '.join(zoo.TERMS)}.")
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.enable_mem_pattern = False  # it plans one block for each size seen, and keeps them all
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to other work
+        providers = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+        contents = path.read_bytes()
+        try:
+            self.session = onnxruntime.InferenceSession(contents, options, [*providers, "CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(f"{path} is not an ONNX model. `mmcrack export` makes one from a checkpoint.") from error
+        self.digest = hashlib.sha256(contents).hexdigest()[:12]
+        self.info = _read_info(self.session.get_modelmeta().custom_metadata_map, path)
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
+
+
+def _read_info(metadata: dict[str, str], path: Path) -> ModelInfo:
+    if "mmcrack_format" not in metadata:
+        raise InputError(f"{path} was not made by `mmcrack export`.")
+    if int(metadata["mmcrack_format"]) > FORMAT_VERSION:
+        raise InputError(f"{path} was exported by a later mmcrack. Upgrade to use it.")
+    names = [field.name for field in dataclasses.fields(ModelInfo)]
+    return ModelInfo(**{name: json.loads(metadata[name]) for name in names if name in metadata})

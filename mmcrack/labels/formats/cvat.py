@@ -1,0 +1,48 @@
+""" "CVAT for images 1.1": one XML file for all the pictures."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.labels.shapes import Annotation, Shape, as_points
+
+
+def read_cvat(path: Path, root: Element, find: Callable[[str, Path], Path]) -> list[Annotation]:
+    if root.find("track") is not None:
+        raise InputError(f'{path} holds video tracks. Export it as "CVAT for images 1.1".')
+    return [
+        Annotation(
+            find(image.attrib["name"], path),
+            path,
+            [_shape(item) for item in image if item.tag != "tag"],
+            (int(image.attrib["width"]), int(image.attrib["height"])),
+        )
+        for image in root.iter("image")
+    ]
+
+
+def _shape(item: Element) -> Shape:
+    label = item.attrib["label"]
+    if item.tag == "mask":
+        runs = [int(run) for run in item.attrib["rle"].split(",")]
+        width, height = int(item.attrib["width"]), int(item.attrib["height"])
+        if sum(runs) != width * height or min(runs) < 0:
+            raise ValueError("a mask's runs do not fill its box")
+        return Shape(
+            label,
+            "bitmap",
+            as_points([item.attrib["left"], item.attrib["top"]]),
+            partial(_decode, runs, width),
+        )
+    if item.tag in ("polygon", "polyline"):
+        points = as_points([pair.split(",") for pair in item.attrib["points"].split(";")])
+        return Shape(label, "line" if item.tag == "polyline" else "polygon", points)
+    return Shape(label, item.tag)
+
+
+def _decode(runs: list[int], width: int) -> np.ndarray:
+    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, width)

@@ -1,0 +1,22 @@
+"""YOLO segmentation: a line for each polygon, `class x1 y1 x2 y2 ...`, in fractions of the picture."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from mmcrack.errors import InputError
+from mmcrack.labels.shapes import Annotation, Shape, as_points
+
+
+def read_yolo(path: Path, picture: Path, names: Mapping[int, str] | None = None) -> Annotation:
+    shapes = []
+    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), start=1):
+        if not (fields := line.split()):
+            continue
+        try:
+            label, points = int(float(fields[0])), as_points(fields[1:])
+        except (ValueError, OverflowError):
+            raise InputError(f"Line {number} of {path} is not a class number followed by x y pairs.") from None
+        if not ((points > -0.5) & (points < 1.5)).all():
+            raise InputError(f"Line {number} of {path} has coordinates that are not fractions from 0 to 1.")
+        shapes.append(Shape((names or {}).get(label, str(label)), "polygon" if len(points) > 2 else "box", points))
+    return Annotation(picture, path, shapes)

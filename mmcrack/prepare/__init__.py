@@ -1,0 +1,1 @@
+"""`mmcrack prepare`: from a folder of annotations to a checked data set."""

@@ -1,0 +1,160 @@
+"""Reading, checking and writing a data set."""
+
+import json
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+from tqdm import tqdm
+
+from mmcrack.datasets.layouts import MANIFEST, PREPARED_FORMAT
+from mmcrack.errors import InputError
+from mmcrack.images import read_image, write_image
+from mmcrack.labels import CrackValue, read_mask
+from mmcrack.labels.checks import check_size_matches, raise_problems
+from mmcrack.labels.shapes import LINE_WIDTH_PX, Annotation, draw
+from mmcrack.prepare.config import finetune_config
+from mmcrack.prepare.contact_sheet import contact_sheet, thumbnail
+from mmcrack.prepare.discovery import Labelled, discover, reading
+from mmcrack.prepare.duplicates import Fingerprint, fingerprint, related_pairs
+from mmcrack.prepare.splits import assign_splits, named_alike
+
+_LARGEST_WHOLE_PX, _TILE_PX = 1280, 640
+
+
+@dataclass(frozen=True)
+class Choices:
+    format: str | None = None
+    classes: Sequence[str] = ()
+    crack_value: CrackValue = None
+    line_width: float = LINE_WIDTH_PX
+    start_from: str = "general"
+
+
+@dataclass(frozen=True)
+class _Checked:
+    crack_px: int
+    total_px: int
+    fingerprint: Fingerprint
+
+
+def prepare(source: Path, out: Path, choices: Choices) -> dict:
+    """Write the data set, all of it or none, and return its manifest."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} is not empty. Give --out a new folder.")
+    root = source if source.is_dir() else source.parent
+    format_name, items, unlabelled = discover(source, choices.format)
+    items = _only_cracks(items, choices.classes)
+    names = [item.picture.relative_to(root) for item in items]
+
+    def check(item: Labelled) -> _Checked | InputError:
+        try:
+            image, mask = _load(item, choices)
+        except InputError as error:
+            return error
+        return _Checked(int(np.count_nonzero(mask)), mask.size, fingerprint(image))
+
+    with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 4)) as pool:
+        checked = raise_problems(list(tqdm(pool.map(check, items), "checking", len(items), False, disable=None)))
+        if not any(item.crack_px for item in checked):
+            raise InputError(f"All {len(items)} labels in {source} are empty: there is nothing to learn.")
+        splits, groups = assign_splits(
+            names, related_pairs([item.fingerprint for item in checked]) | named_alike(names)
+        )
+        stems = _unique_stems(names)
+        manifest = dict(
+            format_version=PREPARED_FORMAT,
+            source_format=format_name,
+            pictures=[
+                dict(
+                    source=name.as_posix(),
+                    stem=stem,
+                    split=split,
+                    crack_px=item.crack_px,
+                    total_px=item.total_px,
+                )
+                for name, stem, split, item in zip(names, stems, splits, checked, strict=True)
+            ],
+            related=[group for group in groups if len(group) > 1],
+            leaks=[group for group in groups if len({splits[index] for index in group}) > 1],
+            unlabelled=[path.relative_to(root).as_posix() for path in unlabelled],
+        )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
+            staged = Path(scratch, "data")
+            previews = pool.map(lambda *args: _write_pair(staged, choices, *args), items, stems, splits)
+            write_image(staged / "contact_sheet.jpg", contact_sheet(previews, len(items)))
+            (staged / MANIFEST).write_text(json.dumps(manifest, indent=1))
+            (staged / "config.py").write_text(finetune_config(out, choices.start_from))
+            out.mkdir(exist_ok=True)
+            for path in sorted(staged.iterdir(), key=lambda path: path.name == "config.py"):
+                path.rename(out / path.name)
+    return manifest
+
+
+def _only_cracks(items: list[Labelled], classes: Sequence[str]) -> list[Labelled]:
+    annotations = [item.label for item in items if isinstance(item.label, Annotation)]
+    found = Counter(shape.label.strip().casefold() for annotation in annotations for shape in annotation.shapes)
+    wanted = {name.strip().casefold() for name in classes}
+    if (len(found) > 1 and not wanted) or not wanted <= set(found):
+        listed = ", ".join(f"{name} ({count})" for name, count in found.most_common()) or "none, since they are masks"
+        raise InputError(f"The labels' classes are: {listed}. Say which are cracks with --crack-class.")
+    for annotation in annotations if wanted else []:
+        annotation.shapes = [shape for shape in annotation.shapes if shape.label.strip().casefold() in wanted]
+    return items
+
+
+def _load(item: Labelled, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
+    image, label = read_image(item.picture), item.label
+    size = image.shape[1], image.shape[0]
+    if isinstance(label, Path):
+        mask = read_mask(label, choices.crack_value)
+        check_size_matches(item.picture, size, label, mask.shape[::-1])
+        return image, mask
+    with Image.open(item.picture) as stored, reading(label.origin):
+        # Some tools ignore a photograph's rotation tag. The size that they record gives them away.
+        if label.size == stored.size != size:
+            unturned = Image.fromarray(draw(label, stored.size, choices.line_width))
+            unturned.getexif()[ExifTags.Base.Orientation] = stored.getexif()[ExifTags.Base.Orientation]
+            return image, np.asarray(ImageOps.exif_transpose(unturned))
+        check_size_matches(item.picture, size, label.origin, label.size or size)
+        mask = draw(label, size, choices.line_width)
+    if label.shapes and not mask.any():
+        raise InputError(f"The shapes for {item.picture.name} in {label.origin} cover no pixel of it.")
+    return image, mask
+
+
+def _unique_stems(names: Sequence[Path]) -> list[str]:
+    uses = Counter(name.stem.casefold() for name in names)
+    return [
+        name.stem if uses[name.stem.casefold()] == 1 else f"{name.stem}.{index}" for index, name in enumerate(names)
+    ]
+
+
+def _write_pair(folder: Path, choices: Choices, item: Labelled, stem: str, split: str) -> np.ndarray:
+    image, mask = _load(item, choices)
+    if split == "train" and max(mask.shape) > _LARGEST_WHOLE_PX:
+        for number, box in enumerate(_training_tiles(mask)):
+            write_image(folder / "train_img" / f"{stem}.tile{number}.jpg", image[box], (cv2.IMWRITE_JPEG_QUALITY, 98))
+            write_image(folder / "train_lab" / f"{stem}.tile{number}.png", mask[box])
+    else:
+        (folder / f"{split}_img").mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(item.picture, folder / f"{split}_img" / (stem + item.picture.suffix))
+        write_image(folder / f"{split}_lab" / f"{stem}.png", mask)
+    return thumbnail(image, mask, f"{split}: {stem}")
+
+
+def _training_tiles(mask: np.ndarray) -> list[tuple[slice, slice]]:
+    """Every tile with a crack, and as many without. Decoding a whole large photograph for each crop is too slow."""
+    rows, columns = (np.linspace(0, side, -(-side // _TILE_PX) + 1).astype(int) for side in mask.shape)
+    boxes = [np.s_[top:bottom, left:right] for top, bottom in pairwise(rows) for left, right in pairwise(columns)]
+    cracked, sound = [box for box in boxes if mask[box].any()], [box for box in boxes if not mask[box].any()]
+    return cracked + sound[:: max(len(sound) // max(len(cracked), 4), 1)]

@@ -1,0 +1,177 @@
+"""Finding the labelled pictures in a folder, whatever tool labelled them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from xml.etree import ElementTree
+
+import yaml
+
+from mmcrack.datasets.layouts import is_prepared
+from mmcrack.errors import InputError
+from mmcrack.files import IMAGE_SUFFIXES, walk_files
+from mmcrack.labels.formats.coco import read_coco
+from mmcrack.labels.formats.cvat import read_cvat
+from mmcrack.labels.formats.labelme import read_labelme
+from mmcrack.labels.formats.yolo import read_yolo
+from mmcrack.labels.pairing import loose_stem, name_some, pair_by_stem
+from mmcrack.labels.shapes import Annotation
+
+FORMATS = ("labelme", "cvat", "coco", "yolo", "masks")
+_MASK_WORD = r"(^|[_ -])(masks?|labs?|labels?|gt|annotations?|ann|ground.?truths?)$"
+_PICTURE_WORD = r"(^|[_ -])(images?|imgs?|photos?|pictures?|rgb)$"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    picture: Path
+    label: Path | Annotation  # a mask file, or shapes
+
+
+def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelled], list[Path]]:
+    """The format, the labelled pictures, and the pictures that have no label."""
+    if not source.exists():
+        raise InputError(f"{source} does not exist.")
+    root = source if source.is_dir() else source.parent
+    files = list(walk_files(root, skip=is_prepared))
+    pictures = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    documents = files if source.is_dir() else [source]
+    find = _picture_finder(pictures)
+    readers: dict[str, Callable[[], list[Labelled]]] = {
+        "labelme": lambda: _from_json(documents, "shapes", lambda *args: [read_labelme(*args)], find),
+        "cvat": lambda: _from_xml(documents, find),
+        "coco": lambda: _from_json(documents, "annotations", read_coco, find),
+        "yolo": lambda: _from_yolo(documents, pictures, root),
+        "masks": lambda: _from_masks(pictures, root) if source.is_dir() else [],
+    }
+    found = {name: items for name in ([chosen] if chosen else FORMATS) if (items := readers[name]())}
+    if not found:
+        raise InputError(
+            f"No labelled pictures were found in {source}. It should hold pictures with LabelMe or COCO .json files, "
+            "a CVAT .xml file, YOLO .txt files under labels/, or masks under masks/ or named x_mask.png."
+        )
+    if len(found) > 1:
+        raise InputError(f"{source} holds labels in several formats: {', '.join(found)}. Choose one with --format.")
+    [(name, items)] = found.items()
+    used = {item.picture for item in items}
+    if len(used) < len(items):
+        twice = [picture for picture in used if sum(item.picture == picture for item in items) > 1]
+        raise InputError(f"These pictures are labelled more than once: {name_some(sorted(twice))}.")
+    return (
+        name,
+        items,
+        [path for path in pictures if path not in used and not _is_mask(path.relative_to(root)) and name != "masks"],
+    )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever a malformed one raises."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} has no entry for {error}.") from None
+    except (ValueError, TypeError, AttributeError, IndexError, OSError, SyntaxError, yaml.YAMLError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def _with_suffix(files: Sequence[Path], suffix: str) -> list[Path]:
+    return [path for path in files if path.suffix.lower() == suffix]
+
+
+def _from_json(
+    files: Sequence[Path], key: str, read: Callable[..., list[Annotation]], find: Callable
+) -> list[Labelled]:
+    annotations = []
+    for path in _with_suffix(files, ".json"):
+        with reading(path):
+            document = json.loads(path.read_bytes())
+            if isinstance(document, dict) and key in document:
+                annotations += read(path, document, find)
+    return [Labelled(annotation.picture, annotation) for annotation in annotations]
+
+
+def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
+    annotations = []
+    for path in _with_suffix(files, ".xml"):
+        with reading(path):
+            root = ElementTree.parse(path).getroot()
+            if root.tag == "annotations":
+                annotations += read_cvat(path, root, find)
+    return [Labelled(annotation.picture, annotation) for annotation in annotations]
+
+
+def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> list[Labelled]:
+    by_place = {_place(path, root): path for path in pictures}
+    texts = [path for path in _with_suffix(files, ".txt") if path.name != "classes.txt"]
+    if not any(_place(path, root) in by_place for path in texts):
+        return []
+    in_labels = [path for path in texts if "labels" in path.relative_to(root).parts]
+    if orphans := [path for path in in_labels if _place(path, root) not in by_place]:
+        raise InputError(f"No picture was found for {name_some(orphans)}.")
+    names: dict[int, str] = {}
+    for path in _with_suffix(files, ".yaml"):
+        with reading(path):
+            listed = (yaml.safe_load(path.read_bytes()) or {}).get("names", [])
+            names |= {
+                int(key): str(name) for key, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
+            }
+    items = []
+    for path in texts:
+        if picture := by_place.get(_place(path, root)):
+            with reading(path):
+                items.append(Labelled(picture, read_yolo(path, picture, names)))
+    return items
+
+
+def _from_masks(pictures: Sequence[Path], root: Path) -> list[Labelled]:
+    masks = {path for path in pictures if _is_mask(path.relative_to(root))}
+    if not masks:  # x.png beside x.jpg
+        photos = {path.with_suffix("") for path in pictures if path.suffix.lower() != ".png"}
+        masks = {path for path in _with_suffix(pictures, ".png") if path.with_suffix("") in photos}
+    by_folder: dict[tuple, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
+    for path in pictures if masks else []:
+        by_folder[_place(path, root)[:-1]][path in masks].append(path)
+    return [Labelled(*pair) for group in by_folder.values() for pair in pair_by_stem(*group)]
+
+
+def _is_mask(path: Path) -> bool:
+    return any(re.search(_MASK_WORD, part.lower()) for part in (*path.parent.parts, path.stem))
+
+
+def _place(path: Path, root: Path) -> tuple[str, ...]:
+    """What a picture and its label share: `train/images/a.jpg` and `train/labels/a.txt` are at (train, a)."""
+    folders = (
+        re.sub(f"{_MASK_WORD}|{_PICTURE_WORD}", "", part.lower()) for part in path.relative_to(root).parent.parts
+    )
+    return (*filter(None, folders), path.stem)
+
+
+def _picture_finder(pictures: Sequence[Path]) -> Callable[[str, Path], Path]:
+    by_stem = defaultdict(list)
+    for path in pictures:
+        by_stem[loose_stem(path)].append(path)
+
+    def find(name: str, origin: Path) -> Path:
+        """Files get moved, so take the picture whose path ends most like `name`, and then the nearest."""
+        wanted = PureWindowsPath(name)  # which understands both kinds of slash
+        candidates = by_stem[loose_stem(Path(wanted.name))] or by_stem[loose_stem(origin)]
+        ranks = [
+            (_shared(path.parts[::-1], wanted.parts[::-1]), _shared(path.parts, origin.parts)) for path in candidates
+        ]
+        if not ranks or ranks.count(max(ranks)) > 1:
+            raise InputError(f"{origin} labels {name}, but {len(candidates)} pictures of that name were found.")
+        return candidates[ranks.index(max(ranks))]
+
+    return find
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    same = [a.casefold() == b.casefold() for a, b in zip(first, second, strict=False)]
+    return [*same, False].index(False)

@@ -1,0 +1,1 @@
+"""Overlays, tables, GeoJSON, video and the HTML report."""

@@ -1,0 +1,38 @@
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+for (const table of document.querySelectorAll("table.sortable")) {
+  table.tHead.addEventListener("click", (event) => {
+    const header = event.target.closest("th");
+    if (!header) return;
+    const isText = header.classList.contains("text");
+    const previous = header.getAttribute("aria-sort");
+    const ascending = previous ? previous === "descending" : isText;
+    for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
+    header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+
+    const body = table.tBodies[0];
+    const keyed = [...body.rows].map((row) => {
+      const text = row.cells[header.cellIndex].textContent;
+      return { row, key: isText ? text : Number(text.replace(/[^\d.]/g, "")) };
+    });
+    keyed.sort((a, b) => (ascending ? 1 : -1) * (isText ? collator.compare(a.key, b.key) : a.key - b.key));
+    body.replaceChildren(...keyed.map((item) => item.row));
+  });
+}
+
+document.getElementById("all-overlays")?.addEventListener("change", (event) => {
+  for (const box of document.querySelectorAll("#pictures .picture input")) box.checked = event.target.checked;
+});
+
+for (const timeline of document.querySelectorAll(".timeline svg")) {
+  timeline.addEventListener("click", (event) => {
+    const box = timeline.getBoundingClientRect();
+    const video = timeline.closest("section").querySelector("video");
+    video.currentTime = ((event.clientX - box.left) / box.width) * timeline.dataset.seconds;
+    video.play();
+  });
+}
+
+addEventListener("beforeprint", () => {
+  for (const image of document.images) image.loading = "eager";
+});

@@ -1,0 +1,60 @@
+"""`mmcrack measure`."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.files import IMAGE_SUFFIXES
+from mmcrack.images import read_image
+from mmcrack.labels import CrackValue, binarize, read_mask_pixels
+from mmcrack.labels.checks import check_size_matches
+from mmcrack.labels.pairing import loose_stem
+from mmcrack.measure.cracks import measure_picture
+from mmcrack.report.records import Record
+from mmcrack.survey.inputs import OUTPUT_FOLDERS, Input, find_inputs
+from mmcrack.survey.pictures import picture_record
+from mmcrack.survey.run import room_for, run_survey
+from mmcrack.survey.settings import Settings
+
+_WRITTEN = [folder for folder in OUTPUT_FOLDERS if folder != "masks"]
+
+
+def measure_all(
+    sources: Sequence[str], settings: Settings, photos: Path | None = None, crack_value: CrackValue = None
+) -> list[Record]:
+    """`photos` is a folder of the masks' photographs, under the same names, or one mask's photograph."""
+    masks = find_inputs(sources, IMAGE_SUFFIXES, settings.out, _WRITTEN)
+    by_stem: dict[str, list[str]] = {}
+    for photo in find_inputs([str(photos)], IMAGE_SUFFIXES, settings.out, _WRITTEN) if photos else []:
+        by_stem.setdefault(_key(photo), []).append(photo.source)
+
+    def photo_of(item: Input) -> str:
+        if photos and photos.is_file() and len(masks) == 1:
+            return str(photos)
+        matches = by_stem.get(_key(item), [])
+        if len(matches) != 1:
+            raise InputError(f"{item.source} has {len(matches)} photographs of its name in {photos}, not one.")
+        return matches[0]
+
+    def process(item: Input, stop: threading.Event) -> Record:
+        pixels = read_mask_pixels(item.source)
+        with room_for(pixels.shape[0] * pixels.shape[1]):
+            mask = binarize(pixels, item.source, crack_value, may_be_mostly_crack=bool(pixels.all()))
+            image = read_image(photo_of(item)) if photos else None
+            if image is not None:
+                check_size_matches("Its photograph", image.shape[1::-1], item.source, mask.shape[::-1])
+            found = measure_picture(mask, image, settings.mm_per_px, settings.marker_mm)
+            if image is None:
+                image = cv2.cvtColor(mask * np.uint8(255), cv2.COLOR_GRAY2RGB)
+            return picture_record(item, image, found, settings)
+
+    return run_survey(masks, process, settings, {"Masks": "Supplied by the user; no model was run"})
+
+
+def _key(item: Input) -> str:
+    path = Path(item.stem + ".png")
+    return str(path.parent / loose_stem(path))

@@ -1,0 +1,69 @@
+"""`mmcrack predict`."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mmcrack.files import IMAGE_SUFFIXES
+from mmcrack.images import read_image, write_image
+from mmcrack.inference.predictor import Predictor
+from mmcrack.measure.cracks import measure_picture
+from mmcrack.report.records import Record
+from mmcrack.survey.inputs import VIDEO_SUFFIXES, Input, find_inputs
+from mmcrack.survey.pictures import picture_record
+from mmcrack.survey.run import room_for, run_survey
+from mmcrack.survey.settings import Settings
+
+
+def predict_all(
+    sources: Sequence[str], predictor: Predictor, settings: Settings, skip_done: bool = False
+) -> list[Record]:
+    def process(item: Input, stop: threading.Event) -> Record:
+        # The video and raster libraries are imported only when needed, to keep start-up short.
+        if item.is_video:
+            from mmcrack.survey.videos import video_record
+
+            with room_for(0 if item.is_live else sys.maxsize):
+                return video_record(item, predictor, settings, stop)
+        if Path(item.source).suffix.lower() in (".tif", ".tiff"):
+            from mmcrack.inference.raster import is_georeferenced
+            from mmcrack.survey.rasters import raster_record
+
+            with room_for(sys.maxsize):
+                if is_georeferenced(Path(item.source)):
+                    return raster_record(item, predictor, settings, stop)
+        return _photo_record(item, predictor, settings)
+
+    model = predictor.model
+    method = {
+        "Model": f"{model.info.name} (SHA-256 {model.digest})",
+        "Model's terms": model.info.terms,
+        "Threshold": f"{predictor.threshold:g}",
+    }
+    inputs = find_inputs(sources, IMAGE_SUFFIXES | VIDEO_SUFFIXES, settings.out)
+    return run_survey(inputs, process, settings, method, skip_done)
+
+
+def _photo_record(item: Input, predictor: Predictor, settings: Settings) -> Record:
+    image = read_image(item.source)
+    with room_for(image.shape[0] * image.shape[1]):
+        found = measure_picture(predictor.predict(image).mask, image, settings.mm_per_px, settings.marker_mm)
+        record = picture_record(item, image, found, settings)
+        record.files["mask"] = f"masks/{item.stem}.png"
+        write_image(settings.out / record.files["mask"], found.mask)
+        if settings.labelme:
+            _write_for_labelme(item, image, found.mask, settings.out / "labelme")
+    return record
+
+
+def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> None:
+    """The photograph goes beside its shapes, upright and in a format that LabelMe opens."""
+    from mmcrack.labels.formats.labelme import write_labelme
+
+    shapes, picture = folder / f"{item.stem}.json", folder / f"{item.stem}.png"
+    if not shapes.exists():  # one that is there may hold the user's corrections
+        write_image(picture, image)
+        write_labelme(shapes, mask, picture.name)
