@@ -52,8 +52,10 @@ def open_upright(path: str | Path) -> Image.Image:
 def read_image(path: str | Path) -> np.ndarray:
     """A picture as an upright (H, W, 3) RGB uint8 array."""
     image = open_upright(path)
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        grey = cv2.convertScaleAbs(np.asarray(image, dtype=np.uint16), alpha=1 / 257)
+    if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these
+        deep = np.asarray(image, dtype=np.float32)
+        white = 65535 if image.mode != "F" or deep.max() > 255 else 255 if deep.max() > 2 else 1
+        grey = cv2.convertScaleAbs(deep, alpha=255 / white)
         return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 

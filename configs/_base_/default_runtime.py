@@ -10,7 +10,7 @@ default_hooks = dict(
     curves=dict(type="CurvesHook"),
 )
 log_processor = dict(by_epoch=False, window_size=50)
-visualizer = dict(type="SegLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer")
+visualizer = dict(type="SegLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")])
 
 val_cfg = dict(type="ValLoop")
 test_cfg = dict(type="TestLoop")

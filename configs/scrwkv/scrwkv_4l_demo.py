@@ -2,5 +2,5 @@
 _base_ = "scrwkv_4l_short_deepcrack.py"
 _base_.train_dataloader.dataset.pipeline[2].size = 64
 train_dataloader = val_dataloader = test_dataloader = dict(dataset=dict(layout="TUT"))
-train_cfg = dict(max_iters=150, val_interval=50)
+train_cfg = dict(max_iters=150, val_interval=50, finale=None)
 optim_wrapper = dict(optimizer=dict(lr=5e-3))

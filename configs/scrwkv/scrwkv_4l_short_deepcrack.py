@@ -5,3 +5,8 @@ _base_ = [
     "../_base_/default_runtime.py",
 ]
 model = dict(decode_head=dict(loss_decode=dict(bce_weight=1.0, dice_weight=1.0, per_image=False)))
+
+# GroupNorm's statistics on a small crop round a crack are not those of a whole picture, so end on large crops.
+large_crop = dict(type="RandomCrackCrop", size=288, scale=(0.8, 1.6), near_crack=0.5)
+pipeline = [*_base_.train_pipeline[:2], large_crop, *_base_.train_pipeline[3:]]
+train_cfg = dict(finale=dict(share=0.25, batch_size=1, pipeline=pipeline))

@@ -1,12 +1,15 @@
 """From a checkpoint to one self-contained ONNX file."""
 
+import copy
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
+import torch.nn.functional as F
 from mmengine.config import Config
 from mmseg.models import EncoderDecoder
 from torch import Tensor, nn
@@ -46,13 +49,28 @@ class PictureToProbability(nn.Module):
         return logits[:, :, : image.shape[1], : image.shape[2]].sigmoid().squeeze(1)
 
 
+class _FreeSizeAttention(nn.MultiheadAttention):
+    """The stock layer's reshapes fix the number of tokens when they are traced."""
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, **options: Any) -> tuple[Tensor, None]:  # type: ignore[override]
+        if self.batch_first or any(isinstance(option, Tensor) for option in options.values()):
+            raise InputError("Attention that is batch-first or masked cannot be exported for free sizes.")
+        biases = [None] * 3 if self.in_proj_bias is None else self.in_proj_bias.chunk(3)
+        q, k, v = (
+            F.linear(x, weight, bias).reshape(-1, x.shape[1], self.num_heads, self.head_dim).permute(1, 2, 0, 3)
+            for x, weight, bias in zip((query, key, value), self.in_proj_weight.chunk(3), biases, strict=True)
+        )
+        attended = F.scaled_dot_product_attention(q, k, v).permute(2, 0, 1, 3)
+        return self.out_proj(attended.reshape(-1, query.shape[1], self.embed_dim)), None
+
+
 def export(cfg: Config, checkpoint: str | Path, out: Path) -> float:
     """Write the model, unless it disagrees with PyTorch at a second size. Returns the largest difference."""
     if out.suffix != ".onnx":
         raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
     network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False)
     network.eval()
-    graph = _trace(network)
+    graph = _trace(copy.deepcopy(network))
     onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
     picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
     with atomic_path(out) as partial, torch.no_grad():
@@ -67,6 +85,9 @@ def export(cfg: Config, checkpoint: str | Path, out: Path) -> float:
 
 
 def _trace(network: nn.Module) -> onnx.ModelProto:
+    for layer in network.modules():
+        if type(layer) is nn.MultiheadAttention:
+            layer.__class__ = _FreeSizeAttention
     # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
     # for its warnings about what a trace may miss.
     free, buffer = {0: "batch", 1: "height", 2: "width"}, io.BytesIO()
@@ -87,7 +108,7 @@ def _trace(network: nn.Module) -> onnx.ModelProto:
 
 def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
     pipeline = cfg.test_dataloader.dataset.pipeline if cfg.get("test_dataloader") else []
-    derived = dict(
+    derived: dict = dict(
         name=Path(cfg.get("work_dir", "model")).name,
         threshold=segmentor.decode_head.threshold or 0.5,
         size_divisor=segmentor.data_preprocessor.size_divisor or 1,

@@ -95,7 +95,7 @@ def _row_config(config: str, plan: Plan) -> Config:
             cfg.train_dataloader.dataset.split = "train"
         cfg.update(val_dataloader=None, val_cfg=None, val_evaluator=None)
     cfg.merge_from_dict(dict(plan.options))
-    del cfg["work_dir"]
+    cfg.pop("work_dir")
     return cfg
 
 

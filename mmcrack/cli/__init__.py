@@ -25,7 +25,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
-    argv = sys.argv[1:] if argv is None else list(argv)
+    argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser("mmcrack", description="Find and measure cracks, and train models that do.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -43,10 +43,8 @@ def summarize(records: Sequence[Record], settings: Settings) -> int:
         if record.message:
             print(f"{'note' if record.status == 'ok' else record.status}: {record.notice}", file=sys.stderr)
         if record.video:
-            video = record.video
-            print(
-                f"{record.name}: {video['frames']} frames, {video['cracked_frames']} with cracks, {video['dropped']} dropped"
-            )
+            counts = "{frames} frames, {cracked_frames} with cracks, {dropped} dropped".format_map(record.video)
+            print(f"{record.name}: {counts}")
     stills = [record for record in records if record.totals]
     if settings.width_classes and any(not record.scale for record in stills):
         print(

@@ -30,7 +30,7 @@ class MixedCrackDataset(Dataset):
     metainfo = CrackDataset.METAINFO
 
     def __init__(self, sources: Mapping[str, dict], pipeline: Sequence[dict], data_root: str = "data") -> None:
-        self.sources = [
+        self.sources: list[dict] = [
             dict(source, samples=list_samples(name, Path(data_root)))
             for name, source in sources.items()
             if source["weight"]

@@ -41,7 +41,7 @@ def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
         raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from error
     if not isinstance(contents, dict):
         raise InputError(f"{path} is not a checkpoint: it holds a {type(contents).__name__}.")
-    checkpoint = {"meta": {}} | (contents if "state_dict" in contents else {"state_dict": contents})
+    checkpoint: dict = {"meta": {}} | (contents if "state_dict" in contents else {"state_dict": contents})
     if checkpoint["meta"].get("mmcrack_format", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later mmcrack. Upgrade to open it.")
     checkpoint["meta"].pop("config", None)  # Runner.resume would execute it

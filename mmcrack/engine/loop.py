@@ -1,5 +1,6 @@
 """The training loop."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +14,22 @@ from torch import nn
 from mmcrack.errors import InputError
 
 
+class _Relay:
+    """Batches from one of MMEngine's endless iterators for some steps, and then from another."""
+
+    def __init__(self, first: Any, second: Any, first_steps: int) -> None:
+        self.first, self.second, self.remaining = first, second, first_steps
+
+    def __next__(self) -> Sequence[dict]:
+        self.remaining -= 1
+        return next(self.first if self.remaining >= 0 else self.second)
+
+    def skip_iter(self, steps: int) -> None:
+        self.first.skip_iter(min(steps, self.remaining))
+        self.second.skip_iter(max(steps - self.remaining, 0))
+        self.remaining -= steps
+
+
 @LOOPS.register_module()
 class CrackTrainLoop(IterBasedTrainLoop):
     """Counts in steps, so that a run resumes mid-epoch and ends with the weights of an unbroken one.
@@ -20,7 +37,10 @@ class CrackTrainLoop(IterBasedTrainLoop):
     Args:
         epochs: the length of the run, where `max_iters` is not given.
         val_interval: steps between validations; one epoch by default. The last step is always validated.
+        finale: a `batch_size` and a `pipeline` that take over for the last `share` of the steps.
     """
+
+    dataloader_iterator: Any
 
     def __init__(
         self,
@@ -29,6 +49,7 @@ class CrackTrainLoop(IterBasedTrainLoop):
         max_iters: int | None = None,
         epochs: int | None = None,
         val_interval: int | None = None,
+        finale: dict | None = None,
         **kwargs: Any,
     ) -> None:
         loader = runner.build_dataloader(dataloader, seed=runner.seed)
@@ -37,6 +58,11 @@ class CrackTrainLoop(IterBasedTrainLoop):
         if steps <= 0:
             raise InputError("train_cfg needs a positive max_iters or epochs.")
         super().__init__(runner, loader, steps, val_interval=val_interval or epoch, **kwargs)
+        if finale:
+            last = copy.deepcopy(dataloader)
+            last["batch_size"], last["dataset"]["pipeline"] = finale["batch_size"], finale["pipeline"]
+            later = type(self.dataloader_iterator)(runner.build_dataloader(last, seed=runner.seed))
+            self.dataloader_iterator = _Relay(self.dataloader_iterator, later, round(steps * (1 - finale["share"])))
 
     def run(self) -> nn.Module:
         # Checked ahead of the backward pass, in which grid_sample crashes the process on NaN.

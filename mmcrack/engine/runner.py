@@ -1,5 +1,6 @@
 """MMEngine's runner, with strict and safe loading, and distributed runs on CPUs."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,15 @@ from torch import nn
 from mmcrack.engine.checkpoints import latest_checkpoint, load_weights, read_checkpoint
 from mmcrack.errors import InputError
 
+_runs = itertools.count()
+
 
 class CrackRunner(Runner):
+    def __init__(self, experiment_name: str | None = None, **kwargs: Any) -> None:
+        # MMEngine shares one log among the runs of a process that have one name and start in the same second.
+        name = experiment_name or f"{Path(kwargs['work_dir']).name}_{next(_runs)}"
+        super().__init__(experiment_name=name, **kwargs)
+
     def setup_env(self, env_cfg: dict) -> None:
         if self.launcher == "pytorch" and get_device() == "cpu" and not torch.distributed.is_initialized():
             torch.distributed.init_process_group("gloo")

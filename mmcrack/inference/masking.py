@@ -11,11 +11,12 @@ def to_mask(probability: np.ndarray, threshold: float) -> np.ndarray:
     """The pixels above the threshold, joined by the faint stretches between them, less the specks.
 
     A faint stretch is cut at the same share of its own peak as a confident one, so following it does not
-    fatten the rest.
+    fatten the rest. A closing then mends the gap that this leaves where the two meet.
     """
     level = cv2.convertScaleAbs(probability, alpha=255)
-    cut = cv2.convertScaleAbs(cv2.dilate(level, np.ones((5, 5), np.uint8)), alpha=threshold)
-    candidates = level > cv2.max(cut, np.full_like(cut, round(255 * _FAINTEST * threshold)))
+    nearby, faint = np.ones((5, 5), np.uint8), level > round(255 * _FAINTEST * threshold)
+    crest = faint & (level > cv2.convertScaleAbs(cv2.dilate(level, nearby), alpha=threshold))
+    candidates = faint & cv2.morphologyEx(crest.view(np.uint8), cv2.MORPH_CLOSE, nearby).view(bool)
     places = np.flatnonzero(candidates)
     if not len(places):
         return candidates

@@ -53,7 +53,7 @@ class OnnxModel:
         if not path.is_file():
             raise InputError(f"There is no model at {path}. The bundled models are {' and '.join(zoo.TERMS)}.")
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
+        options.log_severity_level = 4  # its errors are raised, and need not be printed too
         options.enable_mem_pattern = False  # it plans one block for each size seen, and keeps them all
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to other work
         providers = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
@@ -66,7 +66,10 @@ class OnnxModel:
         self.info = _read_info(self.session.get_modelmeta().custom_metadata_map, path)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
+        try:
+            return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
+        except Exception as error:
+            raise InputError(f"The model fails on {image.shape[1]} x {image.shape[0]} pixels: {error}") from error
 
 
 def _read_info(metadata: dict[str, str], path: Path) -> ModelInfo:

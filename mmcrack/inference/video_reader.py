@@ -34,7 +34,7 @@ class VideoReader:
         live: the source does not wait, so stale frames are dropped.
         dropped: how many have been.
         zoom: the size of the frames handed on, over the source's.
-        end_time: seconds from the start to the end of the last frame decoded.
+        end_time: seconds from the start to the end of the last frame handed on, or of the source once it is over.
     """
 
     def __init__(
@@ -62,6 +62,7 @@ class VideoReader:
         self._aspect = self._stream.sample_aspect_ratio
         self.expected_frames = -(-self._stream.frames // every) or None
         self.dropped, self.end_time, self.zoom = 0, 0.0, 1.0
+        self._decoded_s = 0.0
         self._frames: queue.Queue[tuple[av.VideoFrame, int, float]] = queue.Queue(1 if self.live else _READ_AHEAD)
         self._closing, self._stop = threading.Event(), stop or threading.Event()
         self._error: Exception | None = None
@@ -81,7 +82,11 @@ class VideoReader:
                 frame, number, time = self._frames.get(timeout=0.02)
             except queue.Empty:
                 continue
+            self.end_time = time + 1 / self.rate
             yield Frame(self._upright(frame), number, time)
+        if self._stop.is_set():
+            return
+        self.end_time = self._decoded_s
         if self._error:
             raise self._error
 
@@ -90,7 +95,7 @@ class VideoReader:
             with self._container:
                 self._decode_all()
         except av.FFmpegError as error:
-            self._error = InputError(f"{self.name} broke off after {self.end_time:.1f} s: {error.strerror}.")
+            self._error = InputError(f"{self.name} broke off after {self._decoded_s:.1f} s: {error.strerror}.")
         except Exception as error:  # raised again on the caller's thread
             self._error = error
 
@@ -99,20 +104,20 @@ class VideoReader:
         for number, frame in enumerate(self._container.decode(self._stream)):
             if self._closing.is_set():
                 return
-            stamp = self.end_time + (start or 0) if frame.pts is None else frame.time
+            stamp = self._decoded_s + (start or 0) if frame.pts is None else frame.time
             if start is None or stamp - start <= time:  # the first frame, or a clock that has jumped back
-                start = stamp - self.end_time
+                start = stamp - self._decoded_s
             time = stamp - start
-            self.end_time = time + (float(frame.duration * frame.time_base) if frame.duration else 1 / self.rate)
+            self._decoded_s = time + float((frame.duration or 0) * (frame.time_base or 0) or 1 / self.rate)
             if number % self.every == 0:
                 self._offer((frame, number, time))
         if start is None:
             raise InputError(f"{self.name} has no frames that can be decoded.")
         if self.live:
-            raise InputError(f"{self.name} stopped sending after {self.end_time:.1f} s.")
-        if self._declared_seconds() > self.end_time + _MISSING_TAIL_S + 2 / self.rate:
+            raise InputError(f"{self.name} stopped sending after {self._decoded_s:.1f} s.")
+        if self._declared_seconds() > self._decoded_s + _MISSING_TAIL_S + 2 / self.rate:
             raise InputError(
-                f"{self.name} is cut short: it ends at {self.end_time:.1f} s of {self._declared_seconds():.1f}."
+                f"{self.name} is cut short: it ends at {self._decoded_s:.1f} s of {self._declared_seconds():.1f}."
             )
 
     def _declared_seconds(self) -> float:

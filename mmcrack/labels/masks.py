@@ -72,7 +72,7 @@ def _has_several_classes(pixels: np.ndarray, level: np.ndarray, levels: np.ndarr
     if pixels.ndim == 3:
         hues = ((pixels > level[..., None] / 2) @ np.array([1, 2, 4], np.uint8)) * bright
         found = [hue for hue in np.unique(hues[bright]) if is_exact or _has_patch(hues == hue, 5)]
-        if len(found) > 1:
+        if len(found) > 1 or (is_exact and peak > 0 and np.ptp(pixels[level == peak], axis=0).any()):
             return True
     if not is_exact:
         return _has_patch((level > 0.2 * peak) & (level < 0.8 * peak), 7)

@@ -135,9 +135,8 @@ def measure_skeleton(skeleton: Skeleton, mask: Sampler, photo: Sampler | None, s
         in_mm["length_mm"] = _lengths(scale.to_mm(lines.vertices), lines, branch_crack)
         in_mm["area_mm2"] = area * _mean(scale.pixel_area(places), crack, widths)
         ranked_by = statistics[-1]
-        in_mm = {
-            name: np.where(np.isnan(in_mm["length_mm"] + ranked_by), None, values) for name, values in in_mm.items()
-        }  # type: ignore[call-overload]
+        beyond_horizon = np.isnan(in_mm["length_mm"] + ranked_by)
+        in_mm = {name: np.ma.masked_where(beyond_horizon, values) for name, values in in_mm.items()}  # listed as None
     figures |= dict(
         pixel=pixel,
         area_px=area.astype(int),

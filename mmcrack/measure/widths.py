@@ -8,8 +8,8 @@ import numpy as np
 from mmcrack.measure.centerlines import Centerlines
 from mmcrack.measure.sampling import Sampler
 
-_ACROSS = np.linspace(-1, 1, 33, dtype=np.float32)
-_SHOULDER = 3  # samples at each end of a profile that give the surface's brightness
+_ACROSS = np.linspace(-1, 1, 49, dtype=np.float32)
+_SHOULDER = 4  # samples at each end of a profile that give the surface's brightness
 _LEAST_DEPTH = 8  # grey levels
 _MOST_BLUR_PX = 1.8  # softer edges than this belong to the crack, not to the lens
 _MOST_NARROWING = 0.75

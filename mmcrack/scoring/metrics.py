@@ -15,6 +15,7 @@ def summarize(images: Sequence[ImageCounts]) -> Scores:
     sweeps = np.stack([image.sweep for image in images])
     published = np.stack([image.published_sweep for image in images])
     pooled, at_zero = confusions.sum(axis=0), published[:, 0].sum(axis=0)
+    line_found, line_total = np.sum([image.cl_iou for image in images], axis=0)
     groups = {
         "pooled": {
             "precision": precision(pooled),
@@ -38,7 +39,7 @@ def summarize(images: Sequence[ImageCounts]) -> Scores:
         "tolerant": {"f1": _harmonic_mean(np.sum([image.tolerant for image in images], axis=0))},
         "centerline": {
             "cl_dice": _harmonic_mean(np.sum([image.cl_dice for image in images], axis=0)),
-            "cl_iou": _divide(*np.sum([image.cl_iou for image in images], axis=0), empty=1),
+            "cl_iou": _divide(line_found, line_total, empty=1),
         },
     }
     crack_free = confusions[confusions[:, 0] + confusions[:, 2] == 0]

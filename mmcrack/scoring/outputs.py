@@ -21,7 +21,7 @@ def format_scores(scores: Scores) -> str:
 def write_scores(images: Sequence[ImageCounts], folder: Path) -> None:
     """Write `scores.json`, `per_image.csv`, `pr_curve.csv` and `pr_curve.png`."""
     rows = [{"image": image.name, **flatten(summarize([image]))} for image in images]
-    write_csv(folder / "per_image.csv", list(max(rows, key=len)), rows)
+    write_csv(folder / "per_image.csv", list(dict.fromkeys(key for row in rows for key in row)), rows)
     sweep = np.sum([image.sweep for image in images], axis=0)
     curve = {"threshold": THRESHOLDS, "precision": precision(sweep), "recall": recall(sweep), "f1": f1(sweep)}
     points = [dict(zip(curve, point, strict=True)) for point in zip(*curve.values(), strict=True)]

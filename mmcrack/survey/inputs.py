@@ -65,6 +65,12 @@ def _refuse_overwriting(paths: Sequence[Path], out: Path, folders: Sequence[str]
     for path in paths:
         if not written.isdisjoint(path.resolve().parents):
             raise InputError(f"The input {path} lies where the outputs would go. Give another --out.")
+    if not (out / RECORDS).is_dir():
+        for name in (*folders, "cracks.csv", "images.csv", "report.html"):
+            if (out / name).is_file() or any((out / name).glob("*")):
+                raise InputError(
+                    f"{out / name} was not made by mmcrack, and would be written over. Give another --out."
+                )
 
 
 def _is_live(source: str) -> bool:

@@ -52,16 +52,15 @@ class _Frames:
         mm_per_px = self.settings.mm_per_px and self.settings.mm_per_px / result.zoom
         found = measure_picture(result.mask, result.image, mm_per_px, self.settings.marker_mm)
         time = result.time or 0.0
-        row = {"frame": result.frame, "time_s": round(time, 4)} | totals(
-            found.cracks, found.mask.size, bool(found.scale)
-        )
+        figures = totals(found.cracks, found.mask.size, bool(found.scale))
+        row: dict = {"frame": result.frame, "time_s": round(time, 4)} | figures
         overlay = draw_overlay(
             result.image, found.cracks, self.settings.classes(found.scale), found.mask, numbered=False
         )
         self.writer.write(overlay, time)
         self.write_row(row)
         self.times.append(time)
-        self.shares.append(row["cracked_share"])
+        self.shares.append(figures["cracked_share"])
         self.record.height, self.record.width = found.mask.shape
         self.without_marker += bool(self.settings.marker_mm and not found.scale)
         if found.scale:

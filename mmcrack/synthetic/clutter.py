@@ -109,9 +109,16 @@ def add_marker(canvas: Canvas) -> None:
 
 
 _SHARES = {
-    add_joints: 7, add_band: 2, add_cable: 1, add_stains: 3, add_streaks: 2, add_pores: 2, add_writing: 1, add_plants: 1,
+    add_joints: 7,
+    add_band: 2,
+    add_cable: 1,
+    add_stains: 3,
+    add_streaks: 2,
+    add_pores: 2,
+    add_writing: 1,
+    add_plants: 1,
     add_marker: 0.4,
-}  # fmt: skip
+}
 
 
 def add_clutter(canvas: Canvas) -> None:

@@ -1,4 +1,5 @@
 # Whole pictures at their own size. A config picks its data set with `layout`.
+test_pipeline = [dict(type="LoadPhoto"), dict(type="LoadCrackMask"), dict(type="PackSegInputs")]
 train_dataloader = dict(
     batch_size=1,
     sampler=dict(type="SeededSampler"),
@@ -6,7 +7,7 @@ train_dataloader = dict(
         type="CrackDataset",
         layout="DeepCrack",
         split="train",
-        pipeline=[dict(type="LoadPhoto"), dict(type="LoadCrackMask"), dict(type="PackSegInputs")],
+        pipeline=test_pipeline,
     ),
 )
 val_dataloader = dict(

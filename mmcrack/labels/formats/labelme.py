@@ -44,7 +44,7 @@ def write_labelme(path: Path, mask: np.ndarray, picture_name: str) -> None:
         )
         for outline in _outlines(mask)
     ]
-    document = dict(version="5.0.0", flags={}, shapes=shapes, imagePath=picture_name, imageData=None)
+    document: dict = dict(version="5.0.0", flags={}, shapes=shapes, imagePath=picture_name, imageData=None)
     write_text(path, json.dumps(document | dict(imageHeight=mask.shape[0], imageWidth=mask.shape[1])))
 
 

@@ -1,5 +1,7 @@
 """The encoder of the small network: the first layers of MobileNetV4 (Qin et al., ECCV 2024), from timm."""
 
+from typing import Any
+
 import timm
 import torch
 from mmengine.model import BaseModule
@@ -30,7 +32,7 @@ class EdgeEncoder(BaseModule):
                 layer.__class__ = Conv2d  # the same layer, quicker to train on a CPU
 
     def _stages(self, pretrained: bool) -> nn.ModuleList:
-        network = timm.create_model(_MODEL, pretrained=pretrained)
+        network: Any = timm.create_model(_MODEL, pretrained=pretrained)
         stem = nn.Sequential(network.conv_stem, network.bn1)
         return nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][: self.deep_blocks]])
 

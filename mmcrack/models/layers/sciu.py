@@ -29,16 +29,19 @@ class ChannelMix(nn.Module):
     def __init__(self, channels: int, index: int, depth: int, token_mixer: dict) -> None:
         super().__init__()
         self.mixer = MODELS.build(token_mixer, default_args={"channels": channels})
-        self.calibrate = depthwise(channels, 1)
-        self.mu_k = nn.Parameter(_initial_share(channels, 1 - index / depth))
-        self.mu_r = nn.Parameter(_initial_share(channels, 1 - index / depth))
+        if self.mixer.shifts:
+            self.calibrate = depthwise(channels, 1)
+            self.mu_k = nn.Parameter(_initial_share(channels, 1 - index / depth))
+            self.mu_r = nn.Parameter(_initial_share(channels, 1 - index / depth))
         self.key = pointwise(channels, 4 * channels, bias=False)
         self.value = pointwise(4 * channels, channels, bias=False)
         self.receptance = pointwise(channels, channels, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        calibration = self.calibrate(x).sigmoid()
-        for_key, for_gate = self.mixer.blend(x, [self.mu_k * calibration, self.mu_r * calibration])
+        for_key = for_gate = x
+        if self.mixer.shifts:
+            calibration = self.calibrate(x).sigmoid()
+            for_key, for_gate = self.mixer.blend(x, [self.mu_k * calibration, self.mu_r * calibration])
         hidden = F.relu(self.key(for_key)).square()
         return self.receptance(for_gate).sigmoid() * (self.value(hidden) + x)
 
@@ -53,13 +56,16 @@ class SpatialMix(nn.Module):
         self.decay = None if decay is None else build_part(decay, channels)
         self.w_base = nn.Parameter(-5 + 8 * torch.linspace(0, 1, channels).pow(0.7 + 1.3 * progress))
         self.u = nn.Parameter(math.log(0.3) + 0.5 * ((torch.arange(channels) + 1) % 3 - 1))
-        self.mu_k = nn.Parameter(_initial_share(channels, remaining))
-        self.mu_v = nn.Parameter(_initial_share(channels, remaining) + 0.3 * progress)
-        self.mu_r = nn.Parameter(_initial_share(channels, remaining / 2))
+        if self.mixer.shifts:
+            self.mu_k = nn.Parameter(_initial_share(channels, remaining))
+            self.mu_v = nn.Parameter(_initial_share(channels, remaining) + 0.3 * progress)
+            self.mu_r = nn.Parameter(_initial_share(channels, remaining / 2))
         self.key, self.value, self.receptance, self.out = (pointwise(channels, channels, bias=False) for _ in range(4))
 
     def forward(self, x: Tensor) -> Tensor:
-        for_key, for_value, for_gate = self.mixer.blend(x, [self.mu_k, self.mu_v, self.mu_r])
+        for_key = for_value = for_gate = x
+        if self.mixer.shifts:
+            for_key, for_value, for_gate = self.mixer.blend(x, [self.mu_k, self.mu_v, self.mu_r])
         tokens = x.shape[2] * x.shape[3]
         w = (self.w_base.clamp(-_MAX_DECAY, _MAX_DECAY) / tokens).view(1, -1, 1, 1)
         w = w.expand_as(x) if self.decay is None else w * self.decay(x)

@@ -11,7 +11,9 @@ from mmcrack.ops import dy_wkv, gbst, q_shift, scan_order
 
 
 class TokenMixer(nn.Module):
-    """A shift of a (B, C, H, W) map, and the order in which Dy-WKV runs. Here: none, and row by row."""
+    """A shift of a (B, C, H, W) map, and the order in which Dy-WKV runs. The default is row by row."""
+
+    shifts = True
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -61,12 +63,11 @@ class OmniShift(TokenMixer):
 class SnakeScan(TokenMixer):
     """No shift. The channels are shared out among `orders` (see `scan_order`), and Dy-WKV runs along each."""
 
+    shifts = False
+
     def __init__(self, channels: int, orders: Sequence[str]) -> None:
         super().__init__(channels)
         self.orders = tuple(orders)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x
 
     def attend(self, w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
         count, outputs = len(self.orders), []

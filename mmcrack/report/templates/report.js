@@ -33,6 +33,14 @@ for (const timeline of document.querySelectorAll(".timeline svg")) {
   });
 }
 
-addEventListener("beforeprint", () => {
-  for (const image of document.images) image.loading = "eager";
+// Not every way of printing waits for lazy pictures, so fetch them, a few at a time, once the page is up.
+addEventListener("load", async () => {
+  const waiting = [...document.querySelectorAll("img[loading=lazy]")];
+  while (waiting.length) {
+    const fetched = waiting.splice(0, 20).map((image) => {
+      image.loading = "eager";
+      return image.complete || new Promise((done) => (image.onload = image.onerror = done));
+    });
+    await Promise.all(fetched);
+  }
 });

@@ -1,0 +1,19 @@
+"""Export every shipped architecture, with random weights. Each export checks itself at a second size."""
+
+import tempfile
+from pathlib import Path
+
+import torch
+
+from mmcrack.apis.config import build_model, load_config
+from mmcrack.apis.export import export
+from mmcrack.shipped import shipped_configs
+
+seen = set()
+with tempfile.TemporaryDirectory() as scratch:
+    for name in shipped_configs():
+        cfg = load_config(name, {"model.decode_head.loss_decode": dict(_delete_=True, type="BCEDiceLoss")})
+        if repr(cfg.model) not in seen:
+            seen.add(repr(cfg.model))
+            torch.save(build_model(cfg).state_dict(), Path(scratch, "weights.pth"))
+            print(f"{name}: {export(cfg, Path(scratch, 'weights.pth'), Path(scratch, 'model.onnx')):.1e}", flush=True)

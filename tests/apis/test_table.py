@@ -1,0 +1,39 @@
+import json
+import statistics
+
+import pytest
+from helpers import rows_of, tiny_config
+
+from mmcrack.apis import table
+from mmcrack.cli import main
+
+
+def test_a_table_survives_failed_rows_and_reuses_finished_runs(cli, data_root, tmp_path, monkeypatch):
+    calls = []
+
+    def in_this_process(folder, command, *arguments):  # a new one would spend its time importing
+        calls.append(command)
+        return main([command, f"{folder}.py", *arguments, "--work-dir", str(folder)]) == 0
+
+    monkeypatch.setattr(table, "_call", in_this_process)
+    recipe = tiny_config(tmp_path, "train_dataloader['dataset']['layout'] = 'CrackMap'", "good")
+    diverges = tiny_config(tmp_path, "model = dict(decode_head=dict(loss_decode=dict(bce_weight=1e39)))", "diverges")
+    call = ["--out", tmp_path / "out", "--recipe", recipe, "--data", "TUT", "--data-root", data_root, "--seeds", 0, 1]
+    assert cli("table", diverges, "no_such_config", recipe, *call, "--steps", 2)[0] == 1
+
+    rows = rows_of(tmp_path / "out/table.csv")
+    assert [(row["seeds"], bool(row["problem"])) for row in rows] == [("0", True), ("0", True), ("2", False)]
+    ods = [json.loads(path.read_text())["pooled"]["ods"] for path in tmp_path.glob("out/good-*/seed*/test/scores.json")]
+    assert float(rows[2]["pooled/ods"]) == pytest.approx(statistics.mean(ods))
+    assert float(rows[2]["pooled/ods std"]) == pytest.approx(statistics.stdev(ods)) != 0
+    assert "TUT, test split, after 2 steps" in (tmp_path / "out/table.md").read_text("utf-8")
+    assert (tmp_path / "out/pr_curves.png").exists()
+
+    calls.clear()
+    assert cli("table", recipe, *call, "--steps", 2)[0] == 0 and not calls
+    assert cli("table", recipe, *call[:-1], "--steps", 1)[0] == 0 and calls == ["train", "test"]
+
+
+def test_a_run_that_crashes_is_reported_with_its_log(tmp_path):
+    assert not table._call(tmp_path / "seed0", "train", "--no-such-flag")
+    assert "--no-such-flag" in (tmp_path / "seed0/run.log").read_text()

@@ -1,0 +1,115 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from helpers import load, save
+from hypothesis import given
+from hypothesis import strategies as st
+from mmengine.registry import init_default_scope
+from mmseg.registry import DATASETS
+
+from mmcrack import InputError
+from mmcrack.apis.config import load_config
+from mmcrack.datasets import label_styles
+from mmcrack.datasets.layouts import SHARES, find_pairs, hashed_split
+from mmcrack.datasets.transforms import RandomCrackCrop
+from mmcrack.synthetic.scenes import cracked_concrete
+
+init_default_scope("mmseg")
+PUBLISHED = {
+    "TUT": ("{part}_img/{n}.jpg", "{part}_lab/{n}.png", ["train", "val", "test"]),
+    "DeepCrack": ("{part}_img/{n}-{crop}.jpg", "{part}_lab/{n}-{crop}.png", ["train", "test"]),
+    "Crack500": ("{part}crop/{n}_{crop}.jpg", "{part}crop/{n}_{crop}.png", ["train", "val", "test"]),
+    "CrackMap": ("images/{n} ({crop}).png", "masks/{n} ({crop}).png", ["all"]),
+    "CrackLS315": ("CrackLS315/{n}-{crop}.jpg", "CrackLS315_gt/{n}-{crop}.bmp", ["all"]),
+    "CRKWH100": ("CRKWH100/{n}.png", "CRKWH100_gt/{n}.bmp", ["all"]),
+}
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_published_layouts_split_without_parting_a_photograph(tmp_path, name):
+    *patterns, parts = PUBLISHED[name]
+    files = [
+        [tmp_path / p.format(part=part, n=f"{part}{n:02}", crop=crop) for p in patterns]
+        for part in parts
+        for n in range(40)
+        for crop in (1, 2)
+    ]
+    for path in np.ravel(files):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    splits = {split: find_pairs(name, tmp_path, split) for split in SHARES}
+    assert sorted(pair for pairs in splits.values() for pair in pairs) == sorted(set(map(tuple, files)))
+    photographs = [{pair[0].stem.split("-")[0].split(" ")[0] for pair in pairs} for pairs in splits.values()]
+    assert sum(map(len, photographs)) == len(set.union(*photographs))
+    assert find_pairs(name, tmp_path, "trainval") == splits["train"] + splits["val"]
+    if "test" in parts:
+        assert all(picture.stem.startswith("test") for picture, _ in splits["test"])
+
+
+def test_hashed_splits_have_their_shares_and_never_change():
+    drawn = [hashed_split(str(n), SHARES) for n in range(5000)]
+    assert [drawn.count(split) / 500 for split in ("train", "val", "test")] == pytest.approx([7, 1, 2], abs=0.2)
+    # SHA-256 of "abc" starts ba7816bf8f01cfea.
+    assert hashed_split("abc", dict.fromkeys("0123456789", 1)) == str(0xBA7816BF8F01CFEA % 10)
+
+
+@pytest.mark.parametrize("empty_folders", [False, True])
+def test_a_missing_set_says_what_is_expected_and_where_to_get_it(cli, tmp_path, empty_folders):
+    for folder in ("train_img", "train_lab") * empty_folders:
+        (tmp_path / folder).mkdir()
+    status, _, error = cli("train", "scrwkv_4l_tut", "--data-root", tmp_path, "--work-dir", tmp_path / "run")
+    assert status == 2 and "val_lab/x.png" in error and "github.com/Karl1109/TUT" in error
+
+
+def training_set(root):
+    return DATASETS.build(load_config("scrwkv_4l_tut", data_root=root).train_dataloader.dataset)
+
+
+@pytest.mark.parametrize("convert", [lambda mask: mask // 255, lambda mask: np.dstack([mask] * 3)], ids=["0/1", "RGB"])
+def test_masks_train_alike(data_root, tmp_path, convert):
+    other = shutil.copytree(data_root, tmp_path / "other")
+    for path in other.glob("*_lab/*"):
+        save(path, convert(load(path)))
+    expected, actual = (training_set(root)[0]["data_samples"].gt_sem_seg.data for root in (data_root, other))
+    assert expected.unique().tolist() == [0, 1] and torch.equal(actual, expected)
+
+
+def test_bad_labels_stop_training_before_it_starts(data_root, tmp_path):
+    root = shutil.copytree(data_root, tmp_path / "other")
+    for path in root.glob("train_lab/*"):
+        save(path, load(path) * 0)
+    with pytest.raises(InputError, match="All 6 masks"):
+        training_set(root)
+    save(root / "train_lab/002.png", np.zeros((5, 5), np.uint8))
+    with pytest.raises(InputError, match=r"002\.png is for 5 x 5"):
+        training_set(root)
+
+
+@given(st.integers(0, 9999))
+def test_a_crop_keeps_its_label_on_the_crack(seed):
+    np.random.seed(seed)
+    label = np.zeros((70, 300), np.uint8)
+    label[20:40, 200:260] = 1
+    crop = RandomCrackCrop(48, near_crack=1)(dict(img=np.dstack([label * 255] * 3), gt_seg_map=label))
+    assert crop["gt_seg_map"].any() and ((crop["img"][..., 0] > 127) != crop["gt_seg_map"]).mean() < 0.01
+
+
+def test_a_loose_outline_keeps_only_the_dark_crack():
+    image, crack = cracked_concrete((96, 96), seed=0)
+    loose = label_styles._grow(crack, 5)
+    label = label_styles.outline(image, loose)
+    assert crack[label == 1].mean() > 0.85 and (label == 1)[crack].mean() > 0.7 and (label[loose] > 0).all()
+
+
+def test_the_mixed_set_paints_cracks_that_are_darker_than_their_surface():
+    cfg = load_config("edge_open").train_dataloader.dataset
+    cfg.sources = {"generated": dict(weight=1, paint=dict(masonry=0.5, crack=1, clutter=1)), "absent": dict(weight=0)}
+    np.random.seed(0)
+    dataset, darker = DATASETS.build(cfg), []
+    for index in range(60):
+        item = dataset[index]
+        grey, crack = item["inputs"].float().mean(0), item["data_samples"].gt_sem_seg.data[0] == 1
+        darker.append(bool(grey[crack].mean() < grey[~crack].mean()))
+    assert np.mean(darker) > 0.8

@@ -1,0 +1,127 @@
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from helpers import save
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mmcrack import InputError, Predictor, zoo
+from mmcrack.inference.masking import to_mask
+from mmcrack.inference.tiling import predict_tiled, spans
+from mmcrack.synthetic.canvas import Canvas
+from mmcrack.synthetic.cracks import add_crack
+from mmcrack.synthetic.scenes import cracked_concrete
+from mmcrack.synthetic.surfaces import plain_surface
+
+
+@pytest.fixture(scope="module", params=list(zoo.TERMS))
+def bundled(request):
+    return Predictor(request.param)
+
+
+@given(st.integers(1, 30_000), st.sampled_from([320, 640, 1024]))
+def test_tiles_are_even_and_cover_everything(length, tile):
+    sizes = [span.stop - span.start for span in spans(length, tile)]
+    assert max(sizes) <= tile and max(sizes) - min(sizes) <= 64
+    assert sum(sizes) - 96 * (len(sizes) - 1) == length
+
+
+@given(st.integers(1, 900), st.integers(1, 900))
+def test_blending_leaves_a_pixelwise_function_as_it_is(height, width):
+    image = np.random.default_rng(0).random((height, width, 1), np.float32)
+    assert np.abs(predict_tiled(image, lambda tile: tile[..., 0], 320) - image[..., 0]).max() < 1e-6
+
+
+def test_tiles_that_disagree_leave_no_seam():
+    levels = iter([0.0, 1.0])
+    blended = predict_tiled(np.zeros((9, 500, 3)), lambda tile: np.full(tile.shape[:2], next(levels)), 330)
+    assert np.ptp(blended) == 1 and np.abs(np.diff(blended)).max() < 0.02
+
+
+def test_a_faint_stretch_joins_a_crack_and_specks_go():
+    probability = np.zeros((60, 200), np.float32)
+    probability[9:14, 10:190] = 0.3
+    probability[10:13, 10:60] = probability[10:13, 120:190] = 0.99
+    probability[30:36, 30:36] = 0.99  # a speck
+    probability[50:52, 10:190] = 0.3  # faint all along
+    mask = to_mask(probability, 0.5)
+    assert mask[11, 10:190].all() and mask[:, 30].sum() == 3 and not mask[20:].any()
+
+
+def test_a_bundled_model_finds_a_crack(bundled):
+    image, truth = cracked_concrete((300, 400), seed=1001)
+    result = bundled.predict(image)
+    assert (result.probability.dtype, result.mask.dtype) == (np.float32, bool)
+    assert 2 * (result.mask & truth).sum() / (result.mask.sum() + truth.sum()) > 0.75
+
+
+def test_a_crack_100_pixels_wide_is_found(bundled):
+    image, truth = (cv2.resize(a.astype(np.uint8), None, fx=5, fy=5) for a in cracked_concrete((200, 260), 1002, 20))
+    assert bundled.predict(image).mask[truth > 0].mean() > 0.8
+
+
+def test_a_hairline_in_a_12_megapixel_photograph_is_found():
+    patch = plain_surface((756, 1008), np.random.default_rng(1003), grain=0.03)
+    image, place = np.tile(patch.pixels(), (4, 4, 1)), np.s_[756:1512, 1008:2016]
+    canvas = Canvas(patch.image, patch.label, patch.rng)
+    add_crack(canvas, width=1.2, depth=0.45)
+    image[place] = canvas.pixels()
+    near = cv2.dilate(Predictor().predict(image).mask.view(np.uint8), np.ones((5, 5)))
+    assert near[place][canvas.label == 1].mean() > 0.8 and near.mean() < 0.005
+
+
+@pytest.mark.parametrize("level", [0, 128, 255, None])
+def test_a_blank_or_sound_surface_has_no_cracks(bundled, level):
+    sound = plain_surface((300, 301), np.random.default_rng(1004), grain=0.05).pixels()
+    result = bundled.predict(sound if level is None else np.full_like(sound, level))
+    assert not result.mask.any() and result.measure() == [] and np.isfinite(result.probability).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (23, 17), (100, 20_000), (259, 1031)])
+def test_any_size(shape):
+    assert Predictor().predict(np.zeros((*shape, 3), np.uint8)).mask.shape == shape
+
+
+@pytest.mark.parametrize("array", [np.zeros((9, 9)), np.zeros((9, 9, 3)), np.zeros((0, 9, 3), np.uint8)])
+def test_a_wrong_array_is_explained(array):
+    with pytest.raises(InputError, match="RGB uint8"):
+        Predictor().predict(array)
+
+
+def test_a_wrong_model_is_explained(tmp_path):
+    with pytest.raises(InputError, match="general and open"):
+        Predictor("generl")
+    (tmp_path / "best.pth").write_bytes(b"weights")
+    with pytest.raises(InputError, match="mmcrack export"):
+        Predictor(tmp_path / "best.pth")
+
+
+def test_the_bundled_models_are_small_and_state_their_terms(cli):
+    assert "research only" in cli("list")[1]
+    for name, terms in zoo.TERMS.items():
+        assert all(0 < zoo.resolve(name, suffix).stat().st_size < 5e6 for suffix in (".onnx", ".safetensors", ".md"))
+        assert Predictor(name).model.info.terms == terms
+
+
+def test_the_field_half_loads_no_training_library_and_opens_no_socket(tmp_path):
+    image, mask = cracked_concrete((80, 80), 0)
+    photo, masks = save(tmp_path / "a.png", image), save(tmp_path / "masks/a.png", mask).parent
+    script = """
+import contextlib, os, sys
+sockets = []
+watched = ("socket.connect", "socket.sendto", "socket.getaddrinfo")
+sys.addaudithook(lambda event, _: event in watched and sockets.append(event))
+from mmcrack.cli import main
+photo, masks, out = sys.argv[1:]
+assert main(["predict", photo, "--out", out]) == main(["measure", masks, "--out", out]) == 0
+assert main(["score", out + "/masks", masks]) == main(["list"]) == 0
+for call in (["--help"], ["train", "--help"]):
+    with contextlib.suppress(SystemExit):
+        main(call)
+assert not sockets and not {"torch", "mmengine", "mmseg", "mmcv"} & set(sys.modules)
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+"""
+    subprocess.run([sys.executable, "-c", script, photo, masks, tmp_path / "out"], check=True)

@@ -1,0 +1,246 @@
+import base64
+import io
+import json
+import shutil
+from itertools import groupby
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import load, save, save_turned
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pycocotools import mask as coco_mask
+from scipy import ndimage
+
+from mmcrack import Predictor
+from mmcrack.apis.config import load_config
+from mmcrack.labels.formats.labelme import read_labelme, write_labelme
+from mmcrack.labels.shapes import Annotation, Shape, draw
+from mmcrack.prepare.duplicates import fingerprint, related_pairs
+from mmcrack.prepare.splits import assign_splits, named_alike
+from mmcrack.synthetic.scenes import cracked_concrete
+from mmcrack.synthetic.surfaces import plain_surface
+
+WIDTH, HEIGHT, NAMES = 70, 50, ["p", "q", "r", "s"]
+POLYGON = [[10, 5], [60, 5], [60, 9], [14, 9], [14, 40], [10, 40]]
+TRUTH = np.zeros((HEIGHT, WIDTH), bool)
+TRUTH[5:9, 10:60] = TRUTH[5:40, 10:14] = True
+
+
+def runs(flat):
+    return [0] * bool(flat[0]) + [len(list(run)) for _, run in groupby(flat)]
+
+
+def labelme(folder, shapes=None, size=(WIDTH, HEIGHT)):
+    for name in NAMES:
+        document = dict(shapes=shapes or [dict(label="crack", points=POLYGON, shape_type="polygon")])
+        document |= dict(imagePath=f"..\\old\\{name}.jpg", imageWidth=size[0], imageHeight=size[1])
+        (folder / f"images/{name}.json").write_text(json.dumps(document))
+
+
+def labelme_mask(folder):
+    Image.fromarray(TRUTH[5:40, 10:60]).save(png := io.BytesIO(), "png")
+    mask = base64.b64encode(png.getvalue()).decode()
+    labelme(folder, [dict(label="crack", points=[[10, 5], [59, 39]], shape_type="mask", mask=mask)])
+
+
+def cvat(folder, shape=None):
+    shape = shape or f'<polygon label="crack" points="{";".join(f"{x},{y}" for x, y in POLYGON)}"/>'
+    images = "".join(f'<image name="{name}.jpg" width="{WIDTH}" height="{HEIGHT}">{shape}</image>' for name in NAMES)
+    (folder / "annotations.xml").write_text(f"<annotations><version>1.1</version>{images}</annotations>")
+
+
+def cvat_mask(folder):
+    rle = ", ".join(map(str, runs(TRUTH[5:40, 10:60].ravel())))
+    cvat(folder, f'<mask label="crack" rle="{rle}" left="10" top="5" width="50" height="35"/>')
+
+
+def coco(folder, segmentation=None):
+    segmentation = [np.ravel(POLYGON).tolist()] if segmentation is None else segmentation
+    document = dict(
+        categories=[dict(id=0, name="unused"), dict(id=1, name="crack")],
+        images=[dict(id=i, file_name=f"{name}.jpg", width=WIDTH, height=HEIGHT) for i, name in enumerate(NAMES)],
+        annotations=[
+            dict(image_id=i, category_id=1, segmentation=segmentation, bbox=[10, 5, 50, 35]) for i in range(4)
+        ],
+    )
+    (folder / "coco.json").write_text(json.dumps(document))
+
+
+def coco_runs(folder):
+    coco(folder, dict(size=[HEIGHT, WIDTH], counts=runs(TRUTH.T.ravel())))
+
+
+def coco_packed(folder):
+    coco(folder, dict(size=[HEIGHT, WIDTH], counts=coco_mask.encode(np.asfortranarray(TRUTH))["counts"].decode()))
+
+
+def yolo(folder, line=None):
+    line = line or "0 " + " ".join(f"{value:.6f}" for value in np.divide(POLYGON, (WIDTH, HEIGHT)).ravel())
+    (folder / "labels").mkdir()
+    for name in NAMES:
+        (folder / f"labels/{name}.txt").write_text(f"\ufeff{line}\r\n\r\n", "utf-8")
+
+
+def masks(folder, pattern="masks/{}.png", mask=TRUTH):
+    for name in NAMES:
+        save(folder / pattern.format(name), mask)
+
+
+def suffixed_masks(folder):
+    masks(folder, "images/{}_mask.PNG")
+
+
+def masks_beside(folder):
+    masks(folder, "images/{}.png")
+
+
+@pytest.fixture
+def source(tmp_path):
+    for seed, name in enumerate(NAMES):
+        save_turned(tmp_path / f"source/images/{name}.jpg", cracked_concrete((HEIGHT, WIDTH), seed)[0])
+    return tmp_path / "source"
+
+
+@pytest.fixture
+def prepare(cli, source):
+    return lambda *options: cli("prepare", source, "--out", source.parent / "out", *options)
+
+
+def prepared_masks(source):
+    found = [load(path) > 0 for path in source.parent.glob("out/*_lab/*.png")]
+    assert len(found) == 4
+    return np.array(found)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [labelme, labelme_mask, cvat, cvat_mask, coco, coco_runs, coco_packed, yolo, masks, suffixed_masks, masks_beside],
+)
+def test_every_format_gives_the_same_masks_on_turned_photographs(prepare, source, write):
+    write(source)
+    before = {path: path.read_bytes() for path in source.rglob("*.*")}
+    status, out, _ = prepare()
+    assert status == 0 and f"{TRUTH.mean():.2%} of the pixels" in out
+    assert (prepared_masks(source) == TRUTH).all()
+    assert before == {path: path.read_bytes() for path in source.rglob("*.*")}
+
+
+def test_shapes_from_a_tool_that_ignores_the_rotation_tag_still_land_on_the_crack(prepare, source):
+    labelme(source, [dict(label="crack", points=[[y, WIDTH - x] for x, y in POLYGON])], (HEIGHT, WIDTH))
+    assert prepare()[0] == 0 and (prepared_masks(source) == TRUTH).all()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda folder: labelme(
+            folder, [dict(label="crack", points=[[5, 20], [30, 20], [60, 20]], shape_type="linestrip")]
+        ),
+        lambda folder: cvat(folder, '<polyline label="crack" points="5,20;60,20"/>'),
+    ],
+)
+def test_a_line_gets_the_stated_width(prepare, source, write):
+    write(source)
+    assert "4 px wide" in prepare("--line-width", 4)[1]
+    assert np.flatnonzero(prepared_masks(source)[0, :, 40]).tolist() == [18, 19, 20, 21]
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (
+            lambda folder: labelme(folder, [dict(label="c", points=[[1, 1], [9, 9]], shape_type="rectangle")]),
+            "with a box",
+        ),
+        (lambda folder: cvat(folder, '<box label="crack" xtl="1" ytl="1" xbr="9" ybr="9"/>'), "with a box"),
+        (lambda folder: coco(folder, []), "with a box"),
+        (lambda folder: yolo(folder, "0 0.5 0.5 0.2 0.2"), "with a box"),
+        (lambda folder: yolo(folder, "0 10 5 60 5 60 9"), "not fractions"),
+        (lambda folder: yolo(folder, "0 0,1 0,5 0,6 0,5 0,6 0,9"), "Line 1"),
+        (lambda folder: labelme(folder, size=(700, 500)), "is for 700 x 500"),
+        (lambda folder: labelme(folder, [dict(label="crack")]), "no entry for 'points'"),
+        (lambda folder: cvat(folder, "<polygon"), "annotations.xml cannot be read"),
+        (lambda folder: masks(folder, mask=TRUTH[:9]), "p.png is for 70 x 9"),
+        (lambda folder: masks(folder, mask=TRUTH & False), "are empty"),
+        (lambda folder: masks(folder, mask=~TRUTH), "--crack-value"),
+        (lambda folder: (masks(folder), (folder / "masks/q.png").unlink()), "q.jpg"),
+        (lambda folder: (coco(folder), (folder / "images/q.jpg").unlink()), "q.jpg"),
+        (lambda folder: (coco(folder), cvat(folder)), "--format"),
+        (lambda folder: None, "No labelled pictures"),
+    ],
+)
+def test_bad_labels_are_explained_and_nothing_is_written(prepare, source, write, message):
+    write(source)
+    status, _, error = prepare()
+    assert status == 2 and message in error
+    assert [path.name for path in source.parent.iterdir()] == ["source"]
+
+
+def test_with_several_classes_the_user_says_which(prepare, source):
+    labelme(
+        source,
+        [dict(label="Crack", points=POLYGON), dict(label="spall", points=[[1, 1], [9, 9]], shape_type="rectangle")],
+    )
+    assert "crack (4), spall (4)" in prepare()[2]
+    assert prepare("--crack-class", "crack")[0] == 0 and (prepared_masks(source) == TRUTH).all()
+    assert "not empty" in prepare("--crack-class", "crack")[2]
+
+
+def test_copies_and_crops_are_found_by_their_content():
+    photos = [plain_surface((400, 500), np.random.default_rng(seed), 0.12).pixels() for seed in range(8)]
+    photos += [photos[0][100:, 80:380], np.rot90(photos[1][::-1]), cv2.resize(photos[2], None, fx=0.6, fy=0.6)]
+    assert related_pairs([fingerprint(photo.copy()) for photo in photos]) == {(0, 8), (1, 9), (2, 10)}
+
+
+def test_a_leak_in_the_sources_own_split_is_reported(prepare, source):
+    masks(source)
+    (source / "train").mkdir()
+    for folder, suffix in (("images", "jpg"), ("masks", "png")):
+        (source / folder).rename(source / "train" / folder)
+        (source / "test" / folder).mkdir(parents=True)
+        shutil.copy(source / f"train/{folder}/p.{suffix}", source / f"test/{folder}/other.{suffix}")
+    out = prepare()[1]
+    assert "Leaks: 1" in out and "test/images/other.jpg, train/images/p.jpg" in out
+
+
+@given(st.lists(st.integers(0, 999), min_size=4, max_size=30, unique=True))
+def test_our_splits_keep_a_photographs_crops_together(numbers):
+    paths = [Path(f"IMG_{number}{crop}.jpg") for number in numbers for crop in ("", "-1", "_640_360")]
+    splits, _ = assign_splits(paths, named_alike(paths))
+    assert set(splits) == {"train", "val", "test"} and splits[::3] == splits[1::3] == splits[2::3]
+
+
+@given(st.integers(0, 999))
+def test_a_mask_survives_the_way_through_labelme(tmp_path, seed):
+    mask = np.abs(ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(120, 150)), 9)) < 0.006  # a net
+    write_labelme(path := tmp_path / "a.json", mask, "a.png")
+    back = draw(read_labelme(path, json.loads(path.read_text()), lambda *_: path), (150, 120))
+    assert (back & mask).sum() / (back | mask).sum() > 0.85
+
+
+def test_a_polygon_covers_its_area():
+    triangle = Shape("crack", "polygon", np.array([[3.3, 4.1], [90.2, 20.7], [40.9, 80.4]]))
+    area = cv2.contourArea(triangle.points.astype(np.float32))
+    assert draw(Annotation(None, None, [triangle], (99, 99)), (99, 99)).sum() == pytest.approx(area, rel=0.01)
+
+
+def test_predict_correct_prepare_train_and_predict_again(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in range(4):
+        save(tmp_path / f"photos/{NAMES[seed]}.jpg", cracked_concrete((100, 1400), seed)[0])
+    assert cli("predict", "photos", "--out", "first", "--labelme")[0] == 0
+    corrected = tmp_path / "first/labelme/p.json"
+    corrected.write_text(text := corrected.read_text() + " ")
+    assert cli("predict", "photos", "--out", "first", "--labelme")[0] == 0 and corrected.read_text() == text
+
+    assert cli("prepare", "first/labelme", "--out", "it's {{ fileDirname }}")[0] == 0
+    moved = (tmp_path / "it's {{ fileDirname }}").rename(tmp_path / "mine")
+    assert load_config(moved / "config.py").data_root.endswith("it's {{ fileDirname }}")
+    assert max(load(path).shape[1] for path in moved.glob("train_img/*")) <= 640
+    assert cli("train", moved / "config.py", "--cfg-options", "train_cfg.max_iters=2")[0] == 0
+    predictor = Predictor("work_dirs/mine")
+    assert predictor.predict("photos/p.jpg").mask.any() and "research only" in predictor.model.info.terms

@@ -1,0 +1,120 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from helpers import load, rows_of, save, save_turned
+from PIL import Image
+
+from mmcrack import Predictor
+
+
+@pytest.fixture
+def predict(cli, dark_model, tmp_path):
+    def run(*arguments, out=tmp_path / "out"):
+        return cli("predict", *(arguments or [tmp_path / "in"]), "--out", out, "--model", dark_model)
+
+    return run
+
+
+def masks_in(folder):
+    return sorted(path.relative_to(folder / "masks").as_posix() for path in (folder / "masks").rglob("*.png"))
+
+
+def test_every_kind_of_file_gives_the_same_mask(predict, barred, tmp_path):
+    picture, folder = Image.fromarray(barred), tmp_path / "in"
+    for name, mode in {
+        "grey.png": "L",
+        "rgba.png": "RGBA",
+        "la.png": "LA",
+        "cmyk.jpg": "CMYK",
+        "cmyk.2.tif": "CMYK",
+    }.items():
+        save(folder / name, picture.convert(mode))
+    for name in ("é 裂缝 v1.2.JPG", "a.tiff", "b.bmp", "c.webp", "d.heic"):
+        save(folder / name, picture)
+    save(folder / "palette.png", picture.quantize())
+    save(folder / "deep.png", barred[..., 0] * np.uint16(257))
+    save(folder / "deep.2.tif", barred[..., 0] * np.uint16(257))
+    save(folder / "float.tif", barred[..., 0] / np.float32(255))
+    save_turned(folder / "phone.jpg", barred)
+    assert predict()[0] == 0
+    for path in folder.iterdir():
+        assert np.array_equal(load(tmp_path / f"out/masks/{path.stem}.png"), (barred[..., 0] < 100) * 255), path.name
+        overlay = load(tmp_path / f"out/overlays/{path.stem}.jpg").astype(int)
+        assert overlay.shape == barred.shape and np.ptp(overlay[23, 15:105], axis=1).min() > 50
+
+
+def test_the_tables_have_the_cracks_figures(predict, barred, tmp_path):
+    save(tmp_path / "in/=1+1.png", barred)
+    assert predict(tmp_path / "in", "--mm-per-px", 0.5)[0] == 0
+    [crack], [image] = rows_of(tmp_path / "out/cracks.csv"), rows_of(tmp_path / "out/images.csv")
+    assert crack["image"] == image["image"] == "'=1+1.png"
+    figures = [float(crack[key]) for key in ("length_mm", "width_mean_mm", "width_max_px", "area_mm2")]
+    assert figures == pytest.approx([50, 3, 6, 150], rel=0.03)
+    assert float(image["cracked_share"]) == pytest.approx(600 / (90 * 140))
+
+
+def test_bad_files_are_named_and_the_rest_are_done(predict, barred, tmp_path):
+    whole = save(tmp_path / "in/good.jpg", barred).read_bytes()
+    header = b"IHDR" + struct.pack(">IIBBBBB", 30_000, 30_000, 8, 2, 0, 0, 0)
+    huge = b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
+    bad = {"cut.jpg": whole[:-200], "empty.png": b"", "huge.png": huge, "text.mp4": b"text", "text.tif": b"text"}
+    for name, contents in (bad | dict.fromkeys([".DS_Store", "._good.jpg", "Thumbs.db"], b"x")).items():
+        (tmp_path / "in" / name).write_bytes(contents)
+    status, _, error = predict()
+    assert status == 1 and all(name in error for name in bad) and "250 megapixels" in error and "GeoTIFF" in error
+    statuses = {row["image"]: row["status"] for row in rows_of(tmp_path / "out/images.csv")}
+    assert statuses == dict.fromkeys(bad, "failed") | {"good.jpg": "ok"}
+    assert str(tmp_path) not in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_two_inputs_never_share_an_output(predict, barred, tmp_path):
+    for name in (
+        "in/a.jpg",
+        "in/a.png",
+        "in/a.jpg.png",
+        "in/x/b.png",
+        "in/y/b.png",
+        "in/c.png",
+        "more/c.png",
+        "in/D.png",
+        "in/d.png",
+    ):
+        save(tmp_path / name, barred)
+    assert predict(tmp_path / "in", tmp_path / "more", tmp_path / "in/c.png")[0] == 0
+    masks = masks_in(tmp_path / "out")
+    assert len({name.lower() for name in masks}) == 9
+    assert {"a.jpg.png", "a.png.png", "x/b.png", "y/b.png", "in/c.png", "more/c.png"} < set(masks)
+
+
+def test_outputs_are_never_taken_for_inputs_or_written_over_them(predict, barred, tmp_path):
+    save(tmp_path / "in/a.png", barred)
+    for out in ("in/first", "in/first", "in", "in", "in/second"):
+        assert predict(out=tmp_path / out)[0] == 0 and masks_in(tmp_path / out) == ["a.png"]
+    own = save(tmp_path / "set/masks/a.png", barred).read_bytes()
+    for source in ("set", "set/masks", "in"):
+        assert predict(tmp_path / source, out=tmp_path / "set")[0] == 2
+    assert (tmp_path / "set/masks/a.png").read_bytes() == own
+
+
+def test_a_rerun_skips_only_what_is_unchanged(predict, barred, tmp_path, monkeypatch):
+    for name in "abc":
+        save(tmp_path / f"in/{name}.png", barred)
+    predict()
+    tables, calls, original = (tmp_path / "out/cracks.csv").read_text(), [], Predictor.predict
+    monkeypatch.setattr(Predictor, "predict", lambda *arguments: calls.append(1) or original(*arguments))
+    predict(tmp_path / "in", "--skip-done")
+    assert not calls and (tmp_path / "out/cracks.csv").read_text() == tables
+    save(tmp_path / "in/a.png", barred[:80])
+    (tmp_path / "out/masks/b.png").unlink()
+    predict(tmp_path / "in", "--skip-done")
+    assert len(calls) == 2
+    predict(tmp_path / "in", "--skip-done", "--threshold", 0.4)
+    assert len(calls) == 5
+
+
+def test_a_wrong_call_is_status_2(predict, tmp_path):
+    assert "does not exist" in predict()[2]
+    (tmp_path / "in").mkdir()
+    assert predict()[0] == 2 and not (tmp_path / "out").exists()

@@ -1,0 +1,93 @@
+import json
+
+import numpy as np
+import pytest
+import rasterio
+import rasterio.warp
+from helpers import rows_of, write_raster
+from shapes import make_shape
+
+from mmcrack import measure_mask
+from mmcrack.inference import raster
+from mmcrack.measure import raster as measure_raster
+
+FOOT = 1200 / 3937
+DEGREE = 111_319.49, 110_574.28  # metres along the equator, and along a meridian there
+# Each has pixels of 2 mm on the ground.
+GRIDS = {
+    "metres": ("EPSG:32633", (500_000, 5_000_000), (0.002, 0.002)),
+    "feet": ("EPSG:2263", (990_000, 200_000), (0.002 / FOOT, 0.002 / FOOT)),
+    "degrees": ("EPSG:4326", (10, 0.001), (0.002 / DEGREE[0], 0.002 / DEGREE[1])),
+    "mercator at 60 degrees": ("EPSG:3857", (1_000_000, 8_399_738), (0.004, 0.004)),
+}
+
+
+@pytest.fixture
+def predict(cli, dark_model, tmp_path, monkeypatch):
+    for module in (raster, measure_raster):
+        monkeypatch.setattr(module, "CORE", 128)
+    return lambda source: cli("predict", source, "--out", tmp_path / "out", "--model", dark_model)
+
+
+def rendered(shape):
+    return np.dstack([(180 - 160 * np.clip(shape.inset() + 0.5, 0, 1)).astype(np.uint8)] * 3)
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+def test_a_crack_across_windows_is_one_feature_in_its_place(predict, tmp_path, grid):
+    shape = make_shape("arc", 36, 25)
+    shape.width = 7
+    source = write_raster(tmp_path / "a.tif", rendered(shape), *GRIDS[grid])
+    assert predict(source)[0] == 0
+    [feature] = json.loads((tmp_path / "out/geojson/a.geojson").read_text())["features"]
+    assert feature["properties"]["length_mm"] == pytest.approx(2 * shape.length, rel=0.02)
+    assert feature["properties"]["width_mean_mm"] == pytest.approx(14, abs=0.6)
+    with rasterio.open(source) as given, rasterio.open(tmp_path / "out/masks/a.tif") as mask:
+        assert (mask.crs, mask.transform, mask.shape) == (given.crs, given.transform, given.shape)
+        assert mask.profile["tiled"] and mask.compression
+        assert np.count_nonzero(mask.read(1)) == feature["properties"]["area_px"]
+        [line] = feature["geometry"]["coordinates"]
+        x, y = rasterio.warp.transform("EPSG:4326", given.crs, *np.transpose(line))
+        points = np.transpose(rasterio.transform.rowcol(given.transform, x, y, op=lambda v: v)[::-1]) - 0.5
+    assert np.linalg.norm(points[:, None] - shape.paths[0], axis=2).min(axis=1).max() < 1
+
+
+def test_windows_measure_what_the_whole_picture_does(predict, tmp_path):
+    shape = make_shape("branch", 30, 100)
+    image = rendered(shape)
+    predict(write_raster(tmp_path / "a.tif", image, *GRIDS["metres"]))
+    with rasterio.open(tmp_path / "out/masks/a.tif") as mask:
+        [whole], [row] = measure_mask(mask.read(1), image), rows_of(tmp_path / "out/cracks.csv")
+    for key in ("length_px", "width_max_px", "area_px", "branches"):
+        assert float(row[key]) == pytest.approx(getattr(whole, key), abs=0.02)
+
+
+@pytest.mark.parametrize("how", ["value", "alpha", "12 bits"])
+def test_no_data_is_neither_crack_nor_surface(predict, tmp_path, how):
+    image = np.full((200, 300, 3), 180, np.uint8)
+    image[100:106, 100:200] = 20
+    image[102, 150] = image[:, :40] = image[:, 250:252] = 0
+    image[:, 40:42] = 60  # resampled
+    options = dict(nodata=0)
+    if how == "alpha":
+        image, options = np.dstack([image, image.any(axis=2) * np.uint8(255)]), dict(photometric="RGB", alpha="YES")
+    assert (
+        predict(
+            write_raster(
+                tmp_path / "a.tif", image * np.uint16(16) if how == "12 bits" else image, *GRIDS["metres"], **options
+            )
+        )[0]
+        == 0
+    )
+    [row] = rows_of(tmp_path / "out/images.csv")
+    assert (row["cracks"], row["area_px"]) == ("1", "600")
+    assert float(row["cracked_share"]) == pytest.approx(600 / (200 * 258), rel=0.001)
+
+
+def test_a_sound_raster_and_a_cut_one(predict, tmp_path):
+    source = write_raster(tmp_path / "a.tif", np.full((600, 600, 1), 180, np.uint8), *GRIDS["metres"])
+    assert predict(source)[0] == 0
+    assert json.loads((tmp_path / "out/geojson/a.geojson").read_text())["features"] == []
+    source.write_bytes(source.read_bytes()[:200_000])
+    status, _, error = predict(source)
+    assert status == 1 and "cannot be read as a raster" in error and not list(tmp_path.rglob(".partial*"))
