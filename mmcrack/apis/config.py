@@ -1,6 +1,7 @@
 """From a config's name to a config, and from a config to a model."""
 
 import copy
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ def load_config(
 ) -> Config:
     """Read a config file, or a shipped config by name, and apply `--cfg-options` and `--data-root`."""
     path = find_config(config)
+    if "" not in sys.path:
+        sys.path.append("")  # for custom_imports, as under `python -m`, but never ahead of an installed package
     try:
         cfg = Config.fromfile(path)
         cfg.merge_from_dict(dict(options or {}))

@@ -16,7 +16,7 @@ def test_a_table_survives_failed_rows_and_reuses_finished_runs(cli, data_root, t
         return main([command, f"{folder}.py", *arguments, "--work-dir", str(folder)]) == 0
 
     monkeypatch.setattr(table, "_call", in_this_process)
-    recipe = tiny_config(tmp_path, "train_dataloader['dataset']['layout'] = 'CrackMap'", "good")
+    recipe = tiny_config(tmp_path, "load_from = 'open'; train_dataloader['dataset']['layout'] = 'CrackMap'", "good")
     diverges = tiny_config(tmp_path, "model = dict(decode_head=dict(loss_decode=dict(bce_weight=1e39)))", "diverges")
     call = ["--out", tmp_path / "out", "--recipe", recipe, "--data", "TUT", "--data-root", data_root, "--seeds", 0, 1]
     assert cli("table", diverges, "no_such_config", recipe, *call, "--steps", 2)[0] == 1
