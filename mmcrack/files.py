@@ -20,14 +20,14 @@ def list_images(folder: Path) -> list[Path]:
     )
 
 
-def walk_files(root: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
+def _fail(error: OSError) -> None:
+    raise error
+
+
+def walk_files(root: Path, skip: Callable[[Path], bool], on_error: Callable[[OSError], None] = _fail) -> Iterator[Path]:
     """The files below a folder, sorted, without hidden ones and without the sub-folders that `skip` picks."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
     seen = set()
-    for place, folders, files in os.walk(root, onerror=fail, followlinks=True):
+    for place, folders, files in os.walk(root, onerror=on_error, followlinks=True):
         here = Path(place)
         seen.add(here.resolve())
         visible = (name for name in sorted(folders) if not name.startswith((".", "__MACOSX", "@eaDir")))

@@ -49,13 +49,19 @@ def open_upright(path: str | Path) -> Image.Image:
         raise InputError(f"{path} cannot be read as a picture: {error}") from error
 
 
+def white_level(peak: float, is_float: bool) -> int:
+    """Deep pictures often use only 10, 12 or 14 of their bits, and floats run to 1 or to 255."""
+    if is_float and peak < 2:
+        return 1
+    return next((2**bits - 1 for bits in (8, 10, 12, 14) if peak < 2**bits), 65535)
+
+
 def read_image(path: str | Path) -> np.ndarray:
     """A picture as an upright (H, W, 3) RGB uint8 array."""
     image = open_upright(path)
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these
         deep = np.asarray(image, dtype=np.float32)
-        white = 65535 if image.mode != "F" or deep.max() > 255 else 255 if deep.max() > 2 else 1
-        grey = cv2.convertScaleAbs(deep, alpha=255 / white)
+        grey = cv2.convertScaleAbs(deep, alpha=255 / white_level(float(deep.max()), image.mode == "F"))
         return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 

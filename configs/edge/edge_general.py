@@ -12,9 +12,10 @@ sources = {
     "CrackSC": dict(weight=16),
     "crack-seg": dict(weight=16),
     "Ozgenel/Positive": dict(weight=6),
+    "Ozgenel/Negative": dict(weight=28, paint=dict(masonry=0.35, crack=0.6, clutter=0.35)),
 }
 train_dataloader = dict(dataset=dict(sources=sources))
 val_dataloader = test_dataloader = dict(dataset=dict(layout="DeepCrack"))
-train_cfg = dict(max_iters=10000)
+train_cfg = dict(max_iters=8000, val_interval=4000)
 optim_wrapper = dict(optimizer=dict(lr=1.5e-3))
 export = dict(name="general")

@@ -8,4 +8,8 @@ batch_norm = dict(norm_cfg=dict(type="BN"))
 bce_dice = dict(dice_weight=1.0, per_image=False, loss_name="loss_bce_dice")
 model = dict(backbone=batch_norm, neck=batch_norm, decode_head=dict(loss_decode=bce_dice))
 optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-3))
-train_cfg = dict(max_iters=900, val_interval=450)
+
+# A small crop fills only a quarter of one Swin window, so end on crops that fill it.
+large_crop = dict(type="RandomCrackCrop", size=256, scale=(0.7, 2.0), near_crack=0.5)
+pipeline = [*_base_.train_pipeline[:2], large_crop, *_base_.train_pipeline[3:]]
+train_cfg = dict(max_iters=900, val_interval=450, finale=dict(share=1 / 6, batch_size=2, pipeline=pipeline))

@@ -2,11 +2,14 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from mmcrack import __version__
 from mmcrack.errors import InputError
+from mmcrack.inference.addresses import public_name
 
 COMMANDS = {
     "predict": "find and measure cracks in photos, videos, streams and orthomosaics",
@@ -23,10 +26,16 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It quotes the arguments at fault, which may be addresses with passwords."""
+        super().error(" ".join(public_name(word.lstrip("'")) if "://" in word else word for word in message.split(" ")))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser("mmcrack", description="Find and measure cracks, and train models that do.")
+    parser = _Parser("mmcrack", description="Find and measure cracks, and train models that do.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -35,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"mmcrack.cli.{name}")
             module.add_arguments(command)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # file names need not fit the terminal's encoding
     try:
         return module.run(arguments) or 0
     except (InputError, OSError) as error:

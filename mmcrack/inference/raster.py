@@ -14,6 +14,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from mmcrack.errors import InputError
+from mmcrack.images import white_level
 from mmcrack.measure.scale import Scale
 
 MAX_PIXELS = 10**11
@@ -98,7 +99,6 @@ class Raster:
         return Scale(homography, f"{np.linalg.det(homography) ** 0.5:.4g} mm per pixel, from the georeferencing")
 
     def _find_white(self) -> float:
-        """Deep rasters often use only 10, 12 or 14 of their bits, and floats run to 1 or to 255."""
         if self.dataset.dtypes[0] == "uint8":
             return 255
         windows = self.windows()
@@ -106,9 +106,7 @@ class Raster:
             self.dataset.read(self._bands, window=core, masked=True) for core, _ in windows[:: len(windows) // 8 + 1]
         )
         peak = max(float(np.nanmax(sample.filled(0), initial=0)) for sample in samples)
-        if np.dtype(self.dataset.dtypes[0]).kind == "f" and peak < 2:
-            return 1
-        return next((2**bits - 1 for bits in (8, 10, 12, 14) if 0 < peak < 2**bits), 65535)
+        return white_level(peak or 65535, np.dtype(self.dataset.dtypes[0]).kind == "f")
 
 
 def within(core: Window, padded: Window) -> tuple[slice, slice]:

@@ -33,6 +33,7 @@ class VideoReader:
     Attributes:
         live: the source does not wait, so stale frames are dropped.
         dropped: how many have been.
+        damaged: how many packets could not be decoded, and were skipped.
         zoom: the size of the frames handed on, over the source's.
         end_time: seconds from the start to the end of the last frame handed on, or of the source once it is over.
     """
@@ -62,7 +63,7 @@ class VideoReader:
         self._aspect = self._stream.sample_aspect_ratio
         self.expected_frames = -(-self._stream.frames // every) or None
         self.dropped, self.end_time, self.zoom = 0, 0.0, 1.0
-        self._decoded_s = 0.0
+        self.damaged, self._decoded_s, self._read_until_s = 0, 0.0, 0.0
         self._frames: queue.Queue[tuple[av.VideoFrame, int, float]] = queue.Queue(1 if self.live else _READ_AHEAD)
         self._closing, self._stop = threading.Event(), stop or threading.Event()
         self._error: Exception | None = None
@@ -101,7 +102,7 @@ class VideoReader:
 
     def _decode_all(self) -> None:
         start, time = None, -1.0
-        for number, frame in enumerate(self._container.decode(self._stream)):
+        for number, frame in enumerate(self._decoded_frames()):
             if self._closing.is_set():
                 return
             stamp = self._decoded_s + (start or 0) if frame.pts is None else frame.time
@@ -115,16 +116,28 @@ class VideoReader:
             raise InputError(f"{self.name} has no frames that can be decoded.")
         if self.live:
             raise InputError(f"{self.name} stopped sending after {self._decoded_s:.1f} s.")
-        if self._declared_seconds() > self._decoded_s + _MISSING_TAIL_S + 2 / self.rate:
-            raise InputError(
-                f"{self.name} is cut short: it ends at {self._decoded_s:.1f} s of {self._declared_seconds():.1f}."
-            )
+        if self._is_cut_short():
+            raise InputError(f"{self.name} is cut short: it ends after {self._decoded_s:.1f} s.")
 
-    def _declared_seconds(self) -> float:
-        if self._stream.duration and self._stream.time_base:
-            return float(self._stream.duration * self._stream.time_base)
-        # With other tracks, the container's duration may be that of a longer one.
-        return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0
+    def _decoded_frames(self) -> Iterator[av.VideoFrame]:
+        for packet in self._container.demux():
+            if packet.pts is not None and packet.time_base:
+                self._read_until_s = max(
+                    self._read_until_s, float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                )
+            if packet.stream.index == self._stream.index:
+                try:
+                    yield from self._stream.decode(packet)
+                except av.InvalidDataError:
+                    self.damaged += 1
+
+    def _is_cut_short(self) -> bool:
+        stream, slack = self._stream, _MISSING_TAIL_S + 2 / self.rate
+        # FFmpeg shortens a cut AVI's duration to fit, but leaves its count of frames.
+        ticks = stream.frames if self._container.format.name == "avi" else stream.duration
+        if ticks and stream.time_base:
+            return ticks * stream.time_base > self._decoded_s + slack
+        return (self._container.duration or 0) / av.time_base > self._read_until_s + slack  # of its longest track
 
     def _offer(self, item: tuple[av.VideoFrame, int, float]) -> None:
         if self.live:
@@ -155,5 +168,6 @@ def _open(source: str) -> av.container.InputContainer:
             return av.open(camera, format="avfoundation", options={"framerate": "30"})
         return av.open(f"/dev/video{camera}" if camera.isdigit() else camera, format="v4l2")
     if is_url(source):
-        return av.open(source, timeout=_TIMEOUT_S, options={"analyzeduration": "500000"})
-    return av.open(f"file:{source}")  # so that a colon in a name is not taken for a protocol
+        return av.open(source, metadata_errors="replace", timeout=_TIMEOUT_S, options={"analyzeduration": "500000"})
+    # With the prefix, a colon in a name is not taken for a protocol.
+    return av.open(f"file:{source}", metadata_errors="replace")

@@ -19,11 +19,14 @@ _MAX_CRACK_SHARE = 0.6
 
 def read_mask(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
     """A mask file as an (H, W) boolean array. See `binarize`."""
-    return binarize(read_mask_pixels(path), str(path), crack_value)
+    return binarize(read_mask_pixels(path, crack_value), str(path), crack_value)
 
 
-def read_mask_pixels(path: str | Path) -> np.ndarray:
-    """What a mask file shows against black: (H, W) if it is grey, else (H, W, 3)."""
+def read_mask_pixels(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
+    """What a mask file shows against black: (H, W) if it is grey, else (H, W, 3).
+
+    For a palette of colours, one number as `crack_value` can only be an index, so the indices are returned.
+    """
     image = open_upright(path)
     if image.mode.startswith(("I", "F")) or (image.mode == "L" and not image.has_transparency_data):
         return np.asarray(image)
@@ -33,6 +36,8 @@ def read_mask_pixels(path: str | Path) -> np.ndarray:
         if not any(colour.any() for colour in colours):  # black strokes on a clear layer
             return alpha
     is_grey = all(np.array_equal(colours[0], colour) for colour in colours[1:])
+    if image.mode == "P" and isinstance(crack_value, int) and not is_grey:
+        return np.asarray(image)
     return colours[0] if is_grey else cv2.merge(colours)
 
 
@@ -60,7 +65,7 @@ def binarize(
     else:
         return mask
     raise InputError(
-        f"The mask {name} {problem}. It holds {_describe_values(pixels)}. Say which value is crack with "
+        f"The mask {name} {problem}. It holds {describe_values(pixels)}. Say which value is crack with "
         "--crack-value (crack_value in a config), such as 0 or 255,0,0."
     )
 
@@ -92,7 +97,7 @@ def _has_patch(region: np.ndarray, side: int) -> bool:
     return bool(cv2.erode(region.view(np.uint8), square, borderValue=(0,)).any())
 
 
-def _describe_values(pixels: np.ndarray) -> str:
+def describe_values(pixels: np.ndarray) -> str:
     step = max(1, pixels.shape[0] * pixels.shape[1] // 500_000) | 1
     sample = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1)[::step]
     values, counts = np.unique(sample, axis=0, return_counts=True)

@@ -1,7 +1,7 @@
 """The figures for each crack."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 
 import cv2
@@ -204,8 +204,5 @@ def _as_cracks(figures: dict, ranking: np.ndarray, lines: Centerlines, branch_cr
     bounds = np.searchsorted(lines.vertex_branch, np.arange(len(branch_crack) + 1)).tolist()
     for crack, (start, stop) in zip(branch_crack.tolist(), pairwise(bounds), strict=True):
         polylines[crack].append(lines.vertices[start:stop])
-    rows = zip(ranking.tolist(), *(values[ranking].tolist() for values in figures.values()), strict=True)
-    return [
-        Crack(number, polylines[crack], **dict(zip(figures, values, strict=True)))
-        for number, (crack, *values) in enumerate(rows, start=1)
-    ]
+    columns = [figures[item.name][ranking].tolist() for item in fields(Crack) if item.name in figures]
+    return list(map(Crack, range(1, len(ranking) + 1), [polylines[crack] for crack in ranking.tolist()], *columns))

@@ -41,14 +41,24 @@ def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelle
     pictures = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     documents = files if source.is_dir() else [source]
     find = _picture_finder(pictures)
+    beside = {path.with_suffix(""): path for path in pictures}
+
+    def find_beside(name: str, origin: Path) -> Path:
+        """Files renamed together still hold the old name."""
+        own = beside.get(origin.with_suffix(""))
+        return find(name, origin) if own is None or PureWindowsPath(name).stem == own.stem else own
+
     readers: dict[str, Callable[[], list[Labelled]]] = {
-        "labelme": lambda: _from_json(documents, "shapes", lambda *args: [read_labelme(*args)], find),
+        "labelme": lambda: _from_json(documents, "shapes", lambda *args: [read_labelme(*args)], find_beside),
         "cvat": lambda: _from_xml(documents, find),
         "coco": lambda: _from_json(documents, "annotations", read_coco, find),
         "yolo": lambda: _from_yolo(documents, pictures, root),
         "masks": lambda: _from_masks(pictures, root) if source.is_dir() else [],
     }
-    found = {name: items for name in ([chosen] if chosen else FORMATS) if (items := readers[name]())}
+    found = {name: items for name in ([chosen] if chosen else FORMATS[:-1]) if (items := readers[name]())}
+    # Last, because annotation tools leave pictures with names like labels.jpg lying about.
+    if not found and not chosen and (items := readers["masks"]()):
+        found = {"masks": items}
     if not found:
         raise InputError(
             f"No labelled pictures were found in {source}. It should hold pictures with LabelMe or COCO .json files, "
@@ -138,11 +148,20 @@ def _from_masks(pictures: Sequence[Path], root: Path) -> list[Labelled]:
     by_folder: dict[tuple, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
     for path in pictures if masks else []:
         by_folder[_place(path, root)[:-1]][path in masks].append(path)
-    return [Labelled(*pair) for group in by_folder.values() for pair in pair_by_stem(*group)]
+    items = [Labelled(*pair) for group in by_folder.values() for pair in pair_by_stem(*group)]
+    if items and (orphans := sorted(masks - {item.label for item in items})):
+        raise InputError(f"No picture was found for {name_some(orphans)}.")
+    return items
 
 
 def _is_mask(path: Path) -> bool:
-    return any(re.search(_MASK_WORD, part.lower()) for part in (*path.parent.parts, path.stem))
+    """The innermost name that says either way decides."""
+    for part in reversed([*path.parent.parts, path.stem]):
+        if re.search(_MASK_WORD, part.lower()):
+            return True
+        if part != path.stem and re.search(_PICTURE_WORD, part.lower()):
+            return False
+    return False
 
 
 def _place(path: Path, root: Path) -> tuple[str, ...]:
@@ -154,7 +173,7 @@ def _place(path: Path, root: Path) -> tuple[str, ...]:
 
 
 def _picture_finder(pictures: Sequence[Path]) -> Callable[[str, Path], Path]:
-    by_stem = defaultdict(list)
+    by_stem, folders = defaultdict(list), {path.parent for path in pictures}
     for path in pictures:
         by_stem[loose_stem(path)].append(path)
 
@@ -162,6 +181,8 @@ def _picture_finder(pictures: Sequence[Path]) -> Callable[[str, Path], Path]:
         """Files get moved, so take the picture whose path ends most like `name`, and then the nearest."""
         wanted = PureWindowsPath(name)  # which understands both kinds of slash
         candidates = by_stem[loose_stem(Path(wanted.name))] or by_stem[loose_stem(origin)]
+        if origin.parent in folders and len(wanted.parts) == 1:  # it lies among its pictures, so not in another folder
+            candidates = [path for path in candidates if origin.parent in path.parents]
         ranks = [
             (_shared(path.parts[::-1], wanted.parts[::-1]), _shared(path.parts, origin.parts)) for path in candidates
         ]

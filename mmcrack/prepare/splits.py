@@ -11,7 +11,7 @@ from mmcrack.datasets.layouts import SHARES, hashed_split
 from mmcrack.errors import InputError
 from mmcrack.measure.graph import components
 
-_GIVEN = re.compile(r"(?:^|[/_ -])(train|val|test)(?:id|ing|idation|crop|\d*)(?=[/_ -])")
+_GIVEN = re.compile(r"(train|val|test)(id|idation|ing)?(\d*|[_ -]?(crop|set|img|images?|photos))")
 _COPY = re.compile(r"(_(jpe?g|png))?\.rf\.[0-9a-f]+$")  # Roboflow's augmented copies
 _CROP = re.compile(r"( \(\d+\)|-\d{1,2}|_\d{1,5}_\d{1,5}|[_-](crop|tile|patch)[_-]?\d+)$")
 
@@ -21,14 +21,21 @@ def named_alike(paths: Sequence[Path]) -> set[tuple[int, int]]:
     originals = [_COPY.sub("", path.stem) for path in paths]
     stems = [_CROP.sub("", name) for name in originals]
     sizes = Counter(stems)
+    derived = {stem for stem, path in zip(stems, paths, strict=True) if stem != path.stem}
     first: dict[str, int] = {}
     pairs = set()
     for index, (original, stem) in enumerate(zip(originals, stems, strict=True)):
         # Where most of the set is wall-1, wall-2 and so on, the number is not a crop's.
         key = stem if sizes[stem] <= len(paths) / 3 else original
-        if first.setdefault(key, index) != index:
+        # A name that is merely the same, like 1.jpg in two folders, says nothing.
+        if stem in derived and first.setdefault(key, index) != index:
             pairs.add((first[key], index))
     return pairs
+
+
+def _given_split(path: Path) -> str:
+    matches = (_GIVEN.fullmatch(folder.lower()) for folder in reversed(path.parent.parts))
+    return next((match[1] for match in matches if match), "train")
 
 
 def assign_splits(paths: Sequence[Path], related: Collection[tuple[int, int]]) -> tuple[list[str], list[list[int]]]:
@@ -40,7 +47,7 @@ def assign_splits(paths: Sequence[Path], related: Collection[tuple[int, int]]) -
     group_of = components(np.array(sorted(related), int).reshape(-1, 2).T, len(paths))
     order = np.argsort(group_of, kind="stable")
     groups = [part.tolist() for part in np.split(order, np.flatnonzero(np.diff(group_of[order])) + 1)]
-    splits = [match[1] if (match := _GIVEN.search(f"{path.parent.as_posix().lower()}/")) else "train" for path in paths]
+    splits = [_given_split(path) for path in paths]
     shares = {split: share for split, share in SHARES.items() if split == "train" or split not in splits}
     free = [group for group in groups if all(splits[index] == "train" for index in group)]
     drawn = [hashed_split(paths[group[0]].stem, shares) for group in free]

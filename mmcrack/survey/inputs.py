@@ -12,8 +12,8 @@ from mmcrack.files import walk_files
 from mmcrack.inference.addresses import camera_of, is_url, public_name
 
 VIDEO_SUFFIXES = frozenset(".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split())  # noqa: SIM905
-RECORDS = ".mmcrack"  # also what marks a folder as one of our outputs
-OUTPUT_FOLDERS = ("masks", "overlays", "previews", "frames", "geojson", "labelme", RECORDS)
+RECORDS = ".mmcrack"
+OUTPUT_FOLDERS = ("masks", "overlays", "previews", "frames", "geojson", "labelme")
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,27 @@ def find_inputs(
             )
     if not found:
         raise InputError(f"Nothing to read in {', '.join(sources)}. Looked for {' '.join(sorted(suffixes))}.")
-    _refuse_overwriting([Path(source) for source, *_ in found.values()], out, written)
+    _claim_outputs([Path(source) for source, *_ in found.values()], out, written)
     return _named(list(found.values()))
 
 
-def _refuse_overwriting(paths: Sequence[Path], out: Path, folders: Sequence[str]) -> None:
+def _claim_outputs(paths: Sequence[Path], out: Path, folders: Sequence[str]) -> None:
     written = {(out / folder).resolve() for folder in folders}
     for path in paths:
         if not written.isdisjoint(path.resolve().parents):
             raise InputError(f"The input {path} lies where the outputs would go. Give another --out.")
-    if not (out / RECORDS).is_dir():
-        for name in (*folders, "cracks.csv", "images.csv", "report.html"):
-            if (out / name).is_file() or any((out / name).glob("*")):
-                raise InputError(
-                    f"{out / name} was not made by mmcrack, and would be written over. Give another --out."
-                )
+    names = (*folders, "cracks.csv", "images.csv", "report.html")
+    for name in names:
+        if not _claim(out / name).exists() and ((out / name).is_file() or any((out / name).glob("*"))):
+            raise InputError(f"{out / name} was not made by mmcrack, and would be written over. Give another --out.")
+    (out / RECORDS).mkdir(parents=True, exist_ok=True)
+    for name in names:
+        _claim(out / name).touch()
+
+
+def _claim(output: Path) -> Path:
+    """The empty file that marks a folder or table as ours."""
+    return output.parent / RECORDS / f"owns-{output.name}"
 
 
 def _is_live(source: str) -> bool:
@@ -78,8 +84,14 @@ def _is_live(source: str) -> bool:
 
 
 def _walk(root: Path, suffixes: Collection[str]) -> list[Path]:
-    files = walk_files(root, skip=lambda folder: folder.name in OUTPUT_FOLDERS and (folder.parent / RECORDS).is_dir())
-    return [path for path in files if path.suffix.lower() in suffixes]
+    """A folder that cannot be listed counts as an input, so that it is reported and the rest are done."""
+    closed: list[OSError] = []
+    files = [
+        path
+        for path in walk_files(root, lambda folder: _claim(folder).exists(), closed.append)
+        if path.suffix.lower() in suffixes
+    ]
+    return files + [Path(error.filename) for error in closed if Path(error.filename) != root]
 
 
 def _named(found: list[tuple[str, PurePosixPath, PurePosixPath]]) -> list[Input]:

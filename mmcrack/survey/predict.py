@@ -54,16 +54,18 @@ def _photo_record(item: Input, predictor: Predictor, settings: Settings) -> Reco
         record = picture_record(item, image, found, settings)
         record.files["mask"] = f"masks/{item.stem}.png"
         write_image(settings.out / record.files["mask"], found.mask)
-        if settings.labelme:
-            _write_for_labelme(item, image, found.mask, settings.out / "labelme")
+        if settings.labelme and not _write_for_labelme(item, image, found.mask, settings.out / "labelme"):
+            record.message += " A LabelMe file of this name was there already. It may hold corrections, so it is kept."
     return record
 
 
-def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> None:
+def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> bool:
     """The photograph goes beside its shapes, upright and in a format that LabelMe opens."""
     from mmcrack.labels.formats.labelme import write_labelme
 
     shapes, picture = folder / f"{item.stem}.json", folder / f"{item.stem}.png"
-    if not shapes.exists():  # one that is there may hold the user's corrections
-        write_image(picture, image)
-        write_labelme(shapes, mask, picture.name)
+    if shapes.exists():
+        return False
+    write_image(picture, image)
+    write_labelme(shapes, mask, picture.name)
+    return True

@@ -51,7 +51,6 @@ def run_survey(
         method: lines for the report that say how the cracks were found.
         skip_done: reuse an earlier run's result where the input, the method and the settings are the same.
     """
-    (settings.out / RECORDS).mkdir(parents=True, exist_ok=True)
     stop = threading.Event()
     recipe = repr((__version__, dict(method), dataclasses.replace(settings, out=Path())))
 
@@ -68,9 +67,10 @@ def run_survey(
             if record.status == "ok":
                 write_text(saved, json.dumps({"fingerprint": fingerprint, "record": vars(record)}))
             return record
-        except (InputError, OSError, MemoryError) as error:
+        except Exception as error:  # whatever one input does to a library, the others' results must be kept
+            cause = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
             # The report is handed on, so it names the input as the tables do and not by its place on this disk.
-            message = str(error).replace(item.source, item.name) or "There is not enough memory."
+            message = cause.replace(item.source, item.name)
             return Record(item.name, "video" if item.is_video else "picture", "failed", message)
 
     workers = max(min(cv2.getNumberOfCPUs(), 4), sum(item.is_live for item in inputs))

@@ -67,6 +67,7 @@ def with_second_class(first, second):
         ("ignored.png", with_second_class([1], [255]), "255 (4.2%)", 1),
         ("colours.png", with_second_class([255, 0, 0], [0, 255, 0]), "0,255,0 (4.2%)", (255, 0, 0)),
         ("shades.png", with_second_class([255, 0, 0], [255, 100, 0]), "255,100,0 (4.2%)", (255, 0, 0)),
+        ("voc.png", with_palette(with_second_class([1], [2]), [0, 0, 0, 128, 0, 0, 0, 128, 0]), "0,128,0", 1),
         ("from_one.png", ONES + 1, "2 (", 2),
     ],
 )

@@ -140,3 +140,10 @@ def test_the_command_measures_masks_from_anywhere(cli, barred, tmp_path):
         assert cli(*call, *more)[0] == 0
         [row] = rows_of(tmp_path / "cracks.csv")
         assert (float(row["width_mean_mm"]), row["width_class"]) == (pytest.approx(width, abs=0.02), grade)
+
+
+def test_the_command_never_takes_a_bright_background_for_crack(cli, barred, tmp_path):
+    call = ["measure", save(tmp_path / "a.png", barred), "--out", tmp_path / "out"]
+    assert cli(*call)[0] == 1
+    assert "No pixel has the crack value 7" in cli(*call, "--crack-value", 7)[2]
+    assert cli(*call, "--crack-value", 20)[0] == 0 and rows_of(tmp_path / "out/cracks.csv")[0]["area_px"] == "600"

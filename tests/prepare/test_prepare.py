@@ -15,10 +15,11 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from scipy import ndimage
 
-from mmcrack import Predictor
+from mmcrack import InputError, Predictor
 from mmcrack.apis.config import load_config
 from mmcrack.labels.formats.labelme import read_labelme, write_labelme
 from mmcrack.labels.shapes import Annotation, Shape, draw
+from mmcrack.prepare.discovery import discover
 from mmcrack.prepare.duplicates import fingerprint, related_pairs
 from mmcrack.prepare.splits import assign_splits, named_alike
 from mmcrack.synthetic.scenes import cracked_concrete
@@ -81,6 +82,7 @@ def coco_packed(folder):
 def yolo(folder, line=None):
     line = line or "0 " + " ".join(f"{value:.6f}" for value in np.divide(POLYGON, (WIDTH, HEIGHT)).ravel())
     (folder / "labels").mkdir()
+    save(folder / "labels.jpg", TRUTH)  # the plot that YOLO's trainer leaves
     for name in NAMES:
         (folder / f"labels/{name}.txt").write_text(f"\ufeff{line}\r\n\r\n", "utf-8")
 
@@ -244,3 +246,26 @@ def test_predict_correct_prepare_train_and_predict_again(cli, tmp_path, monkeypa
     assert cli("train", moved / "config.py", "--cfg-options", "train_cfg.max_iters=2")[0] == 0
     predictor = Predictor("work_dirs/mine")
     assert predictor.predict("photos/p.jpg").mask.any() and "research only" in predictor.model.info.terms
+
+
+def test_only_a_whole_folder_name_gives_a_split_and_equal_names_are_no_relation():
+    folders = {"beam_test/train": "train", "beam_test/valid/images": "val", "test_img": "test", "load test 2": "train"}
+    paths = [Path(folder, f"{number}.jpg") for folder in folders for number in range(5)]
+    assert named_alike(paths) == set() and assign_splits(paths, set())[0][::5] == list(folders.values())
+
+
+def test_no_labelled_picture_is_dropped_or_swapped_in_silence(source):
+    masks(source)
+    shutil.copytree(source, source.parent / "copy").rename(source / "concrete lab")
+    assert len(discover(source)[1]) == 8
+    (source / "images/p.jpg").unlink()
+    with pytest.raises(InputError, match=r"No picture was found for .*p\.png"):
+        discover(source)
+
+    labelme(source)
+    (source / "images/p.json").write_text((source / "images/q.json").read_text().replace(r"..\\old\\q", "p"))
+    with pytest.raises(InputError, match=r"p\.json labels p\.jpg"):
+        discover(source)  # and does not take the p.jpg of the other folder
+    shutil.copy(source / "images/q.json", source / "images/p.json")
+    shutil.copy(source / "images/r.jpg", source / "images/p.jpg")
+    assert [item.picture.stem for item in discover(source)[1]] == NAMES

@@ -1,4 +1,7 @@
+import io
+import os
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -7,6 +10,7 @@ from helpers import load, rows_of, save, save_turned
 from PIL import Image
 
 from mmcrack import Predictor
+from mmcrack.cli import main
 
 
 @pytest.fixture
@@ -36,6 +40,7 @@ def test_every_kind_of_file_gives_the_same_mask(predict, barred, tmp_path):
     save(folder / "palette.png", picture.quantize())
     save(folder / "deep.png", barred[..., 0] * np.uint16(257))
     save(folder / "deep.2.tif", barred[..., 0] * np.uint16(257))
+    save(folder / "twelve_bits.png", barred[..., 0] * np.uint16(16))
     save(folder / "float.tif", barred[..., 0] / np.float32(255))
     save_turned(folder / "phone.jpg", barred)
     assert predict()[0] == 0
@@ -88,11 +93,12 @@ def test_two_inputs_never_share_an_output(predict, barred, tmp_path):
     assert {"a.jpg.png", "a.png.png", "x/b.png", "y/b.png", "in/c.png", "more/c.png"} < set(masks)
 
 
-def test_outputs_are_never_taken_for_inputs_or_written_over_them(predict, barred, tmp_path):
+def test_outputs_are_never_taken_for_inputs_or_written_over_them(cli, predict, barred, tmp_path):
     save(tmp_path / "in/a.png", barred)
     for out in ("in/first", "in/first", "in", "in", "in/second"):
         assert predict(out=tmp_path / out)[0] == 0 and masks_in(tmp_path / out) == ["a.png"]
     own = save(tmp_path / "set/masks/a.png", barred).read_bytes()
+    cli("measure", tmp_path / "set/masks", "--out", tmp_path / "set")
     for source in ("set", "set/masks", "in"):
         assert predict(tmp_path / source, out=tmp_path / "set")[0] == 2
     assert (tmp_path / "set/masks/a.png").read_bytes() == own
@@ -118,3 +124,23 @@ def test_a_wrong_call_is_status_2(predict, tmp_path):
     assert "does not exist" in predict()[2]
     (tmp_path / "in").mkdir()
     assert predict()[0] == 2 and not (tmp_path / "out").exists()
+
+
+def test_a_name_that_the_terminal_cannot_show_is_no_error(barred, dark_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    picture = save(tmp_path / "a.png", barred)
+    assert main(["predict", str(picture), "--out", str(tmp_path / "裂缝"), "--model", str(dark_model)]) == 0
+
+
+def test_a_folder_that_cannot_be_listed_fails_alone(predict, barred, tmp_path, monkeypatch):
+    save(tmp_path / "in/a.png", barred)
+    (tmp_path / "in/closed").mkdir()
+
+    def scandir(path, original=os.scandir):
+        if str(path).endswith("closed"):
+            raise PermissionError(13, "Permission denied", path)
+        return original(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    status, _, error = predict()
+    assert status == 1 and "closed" in error and masks_in(tmp_path / "out") == ["a.png"]

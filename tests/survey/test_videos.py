@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 
+import av
 import numpy as np
 import pytest
 from helpers import read_video, rows_of, write_video
@@ -130,3 +131,40 @@ def test_a_refused_connection_shows_no_password_even_in_a_traceback(dark_model):
 )
 def test_no_form_of_password_survives_in_a_name(rest):
     assert "secret" not in public_name(f"rtsp://{rest}")
+
+
+def test_a_misplaced_address_is_not_echoed(cli, capsys):
+    with pytest.raises(SystemExit):
+        cli("predict", "photos", "--out", "results", "rtsp://me:secret@cam/1")
+    assert "secret" not in (error := capsys.readouterr().err) and "rtsp://cam" in error
+
+
+def test_a_damaged_packet_costs_only_itself(predict, barred, tmp_path):
+    source = write_video(tmp_path / "a.mp4", [barred] * 30, range(0, 1200, 40))
+    with av.open(str(source)) as container:
+        place = [packet.pos for packet in container.demux()][7]
+    with source.open("r+b") as file:
+        file.seek(place)
+        file.write(b"\xff" * 8)
+    status, _, error = predict(source)
+    assert status == 0 and "1 damaged" in error and len(rows_of(tmp_path / "out/frames/a.csv")) == 29
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".avi"])
+def test_a_file_with_sound_and_a_latin_1_title_is_whole_until_it_is_cut(predict, barred, tmp_path, suffix):
+    source = tmp_path / f"a{suffix}"
+    with av.open(str(source), "w", metadata_encoding="latin-1") as container:
+        container.metadata["title"] = "Façade"
+        video = container.add_stream("mpeg4", 25, width=140, height=90)
+        sound = container.add_stream("pcm_s16le", 8000, layout="mono")
+        for step in range(70):  # the sound outlasts the picture
+            if step < 50:
+                container.mux(video.encode(av.VideoFrame.from_ndarray(barred, format="rgb24")))
+            samples = av.AudioFrame.from_ndarray(np.zeros((1, 320), np.int16), "s16", "mono")
+            samples.sample_rate, samples.pts = 8000, 320 * step
+            container.mux(sound.encode(samples))
+        container.mux(video.encode(None))
+    assert predict(source)[0] == 0
+    source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
+    status, _, error = predict(source)
+    assert status == 1 and "frames so far are kept" in error
