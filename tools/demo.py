@@ -19,8 +19,8 @@ def run(command: str) -> None:
 
 if __name__ == "__main__":
     shutil.rmtree(OUT, ignore_errors=True)
-    write_image(OUT / "photos" / "concrete.jpg", cracked_concrete((480, 720), seed=12, width=5)[0])
-    write_image(OUT / "photos" / "wall.jpg", cracked_wall((480, 720), seed=3)[0])
+    write_image(OUT / "photos" / "concrete.jpg", cracked_concrete((480, 720), seed=1017, width=5)[0])
+    write_image(OUT / "photos" / "wall.jpg", cracked_wall((480, 720), seed=1021)[0])
     run(f"predict {OUT}/photos --out {OUT}/survey --mm-per-px 0.2 --width-classes 0.3,1,2")
 
     write_dataset(OUT / "data", (128, 128), train=32, val=4, test=6)

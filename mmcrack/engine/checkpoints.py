@@ -93,6 +93,8 @@ class SafeCheckpointHook(CheckpointHook):
     def before_train(self, runner: Runner) -> None:
         super().before_train(runner)
         self.is_training = True
+        for cut_off in Path(self.out_dir).glob(".partial-*.pth") if is_main_process() else ():
+            cut_off.unlink()
         best = Path(self.out_dir, BEST)
         if runner.iter > 0 and best.exists():
             self.best_score = read_checkpoint(best)["meta"].get("score")
