@@ -1,5 +1,6 @@
 """Export every shipped architecture, with random weights. Each export checks itself at a second size."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from mmcrack.shipped import shipped_configs
 
 seen = set()
 with tempfile.TemporaryDirectory() as scratch:
-    for name in shipped_configs():
+    for name in sys.argv[1:] or shipped_configs():
         cfg = load_config(name, {"model.decode_head.loss_decode": dict(_delete_=True, type="BCEDiceLoss")})
         if repr(cfg.model) not in seen:
             seen.add(repr(cfg.model))

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from mmengine.config import Config
 from mmseg.models import EncoderDecoder
+from mmseg.models.utils import Upsample
 from torch import Tensor, nn
 
 from mmcrack import zoo
@@ -88,6 +89,8 @@ def _trace(network: nn.Module) -> onnx.ModelProto:
     for layer in network.modules():
         if type(layer) is nn.MultiheadAttention:
             layer.__class__ = _FreeSizeAttention
+        elif type(layer) is Upsample and layer.size is None:  # it turns the size into a Python number
+            layer.forward = nn.Upsample(None, layer.scale_factor, layer.mode, layer.align_corners).forward
     # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
     # for its warnings about what a trace may miss.
     free, buffer = {0: "batch", 1: "height", 2: "width"}, io.BytesIO()

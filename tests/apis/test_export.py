@@ -19,7 +19,9 @@ def untrained(name, folder):
     return cfg, model
 
 
-@pytest.mark.parametrize("name", ["scrwkv_4l_short_deepcrack", "transmf_swin2_crackls315", "segformer-b0_deepcrack"])
+@pytest.mark.parametrize(
+    "name", ["scrwkv_4l_short_deepcrack", "unet_deepcrack", "transmf_swin2_crackls315", "segformer-b0_deepcrack"]
+)
 def test_an_export_agrees_with_mmsegmentation_at_another_size(tmp_path, name):
     cfg, model = untrained(name, tmp_path)
     export(cfg, tmp_path / "weights.pth", tmp_path / "model.onnx")

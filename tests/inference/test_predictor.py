@@ -125,3 +125,9 @@ assert not sockets and not {"torch", "mmengine", "mmseg", "mmcv"} & set(sys.modu
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     subprocess.run([sys.executable, "-c", script, photo, masks, tmp_path / "out"], check=True)
+
+
+def test_short_pieces_stay_only_in_a_chain():
+    probability = np.zeros((200, 200), np.float32)
+    probability[10:13, 10:50] = probability[10:13, 65:105] = probability[150:153, 10:50] = 0.99
+    assert np.array_equal(to_mask(probability, 0.5), (probability > 0.5) & (np.arange(200) < 100)[:, None])
