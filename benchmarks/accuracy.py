@@ -34,6 +34,6 @@ for model in arguments.models:
         else:
             pairs = zip(masks, samples, strict=True)
             scores = summarize([count_image(name, mask * np.uint8(255), label) for mask, (_, label) in pairs])
-            pooled = "  ".join(f"{key} {scores['pooled'][key]:.3f}" for key in ("precision", "recall", "f1"))
+            pooled = "  ".join(f"{key} {scores['pooled'][key]:.4f}" for key in ("precision", "recall", "f1"))
             figures = f"{pooled}  tolerant {scores['tolerant']['f1']:.3f}  clIoU {scores['centerline']['cl_iou']:.3f}"
         print(f"  {name:<17}{len(samples):>4} images  {figures}")

@@ -1,21 +1,10 @@
-# The bundled model `general`: `open`, trained further on the training parts of all the sets.
-_base_ = "edge_open.py"
-load_from = "open"
-model = dict(backbone=dict(pretrained=False))
-
-on_road = dict(crack=0.05, clutter=0.15)
-sources = {
-    "DeepCrack": dict(weight=56, scale=(0.6, 2.2), paint=dict(masonry=0.1, crack=0.03, clutter=0.12)),
-    "Crack500": dict(weight=12, labels="outline", scale=(0.35, 1.1), paint=on_road),
-    "CrackLS315": dict(weight=12, labels="line", scale=(0.8, 1.5), paint=on_road),
-    "CrackMap": dict(weight=7, labels="outline", scale=(0.7, 1.5), paint=on_road),
-    "CrackSC": dict(weight=16),
-    "crack-seg": dict(weight=16),
-    "Ozgenel/Positive": dict(weight=6),
-    "Ozgenel/Negative": dict(weight=28, paint=dict(masonry=0.35, crack=0.6, clutter=0.35)),
-}
+# The bundled model `general`. Painted cables teach the first round to skip the smooth stretches of a crack.
+# A missed crack is worse than a marked cable, so this short second round undoes that.
+_base_ = "edge_mixed.py"
+load_from = "work_dirs/edge_mixed/iter_8000.pth"
+_base_.train_dataloader.dataset.pipeline[1].smooth_cracks = 0.35
+sources = {"DeepCrack": dict(weight=72), "Ozgenel/Negative": dict(weight=36), "generated": dict(weight=18)}
 train_dataloader = dict(dataset=dict(sources=sources))
-val_dataloader = test_dataloader = dict(dataset=dict(layout="DeepCrack"))
-train_cfg = dict(max_iters=8000, val_interval=4000)
-optim_wrapper = dict(optimizer=dict(lr=1.5e-3))
-export = dict(name="general")
+train_cfg = dict(max_iters=1200)
+optim_wrapper = dict(optimizer=dict(lr=4e-4))
+export = dict(_delete_=True, name="general", working_size=1024)

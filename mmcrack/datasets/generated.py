@@ -17,7 +17,15 @@ def _generator() -> np.random.Generator:
 
 @TRANSFORMS.register_module()
 class PaintScene(BaseTransform):
-    """Paints masonry, cracks and clutter, each with the chance that the sample's `paint` entry gives it."""
+    """Paints masonry, cracks and clutter, each with the chance that the sample's `paint` entry gives it.
+
+    Args:
+        smooth_cracks: the share of painted cracks that are smooth curves. If there are any, no cables are painted,
+            since nothing would tell the two apart.
+    """
+
+    def __init__(self, smooth_cracks: float = 0.0) -> None:
+        self.smooth_cracks = smooth_cracks
 
     def transform(self, results: dict) -> dict:
         image = cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB).astype(np.float32)
@@ -28,10 +36,12 @@ class PaintScene(BaseTransform):
             add_masonry(canvas, in_joints)
             if cracked and not in_joints:
                 add_crack(canvas, canvas.log_uniform(1.5, 10), depth=canvas.rng.uniform(0.55, 0.95))
+        elif cracked and self.smooth_cracks and canvas.chance(self.smooth_cracks):
+            add_crack(canvas, canvas.log_uniform(1.5, 14), canvas.rng.uniform(0.5, 0.95), smooth=True)
         elif cracked:
             add_crack(canvas, canvas.log_uniform(0.7, 3) if canvas.chance(0.7) else canvas.log_uniform(3, 50))
         for _ in range(canvas.rng.binomial(2, chances.get("clutter", 0))):
-            add_clutter(canvas)
+            add_clutter(canvas, cables=not self.smooth_cracks)
         return results | dict(img=cv2.cvtColor(canvas.pixels(), cv2.COLOR_RGB2BGR), gt_seg_map=canvas.label)
 
 

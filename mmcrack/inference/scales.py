@@ -9,7 +9,7 @@ from mmcrack.inference.masking import to_mask
 
 _STEP = 4
 _SMALLEST_SIDE = 64
-_WIDE_PX = 7  # at the reduced size
+_WIDE_PX = 11  # at the reduced size
 
 
 def add_wide_cracks(

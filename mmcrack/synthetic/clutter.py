@@ -121,7 +121,7 @@ _SHARES = {
 }
 
 
-def add_clutter(canvas: Canvas) -> None:
+def add_clutter(canvas: Canvas, cables: bool = True) -> None:
     """One kind of clutter, at random."""
-    shares = np.array(list(_SHARES.values()))
+    shares = np.array([share * (cables or kind is not add_cable) for kind, share in _SHARES.items()])
     list(_SHARES)[canvas.rng.choice(len(shares), p=shares / shares.sum())](canvas)

@@ -27,12 +27,14 @@ def crack_path(canvas: Canvas, start: np.ndarray, angle: float, length: float) -
     return start + np.outer(along, direction) + np.outer(across - across[0], [-direction[1], direction[0]])
 
 
-def add_crack(canvas: Canvas, width: float, depth: float | None = None) -> None:
-    """A crack about `width` pixels wide through the middle part of the picture."""
+def add_crack(canvas: Canvas, width: float, depth: float | None = None, smooth: bool = False) -> None:
+    """A crack about `width` pixels wide through the middle part of the picture. A `smooth` one only winds."""
     rng, reach = canvas.rng, max(canvas.shape)
     angle = rng.uniform(0, 2 * np.pi)
     length = reach * (rng.uniform(0.4, 1.0) if width < 6 and canvas.chance(0.3) else 2.2)
     path = crack_path(canvas, np.zeros(2), angle, length)
+    if smooth:
+        path = cv2.GaussianBlur(path, (1, 0), 0.1, sigmaY=rng.uniform(2, 12), borderType=cv2.BORDER_REPLICATE)
     path += canvas.point(0.2) - path[len(path) // 2]
     paint_crack(canvas, path, width, depth)
     while canvas.chance(0.3):
