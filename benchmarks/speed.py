@@ -138,6 +138,7 @@ def raster():
         )
         line = np.vstack([truth, truth[::-1]]).astype(np.float32)
         off = np.abs([cv2.pointPolygonTest(line, point, True) for point in found.tolist()])
+        off = off[1:-1]  # the two tips lie on the round ends, past the drawn centre line
         error = crack["properties"]["length_mm"] / length_mm - 1
         print(f"  {len(features)} features; length {error:+.2%}; off by {off.mean():.2f} px, at most {off.max():.2f}")
 

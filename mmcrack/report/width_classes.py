@@ -10,7 +10,7 @@ import numpy as np
 from mmcrack.measure import Crack
 
 # Fine to wide. None is a colour of concrete, brick or asphalt.
-_RAMP = np.array([(0, 190, 255), (0, 225, 110), (255, 225, 0), (255, 125, 0), (255, 0, 80)])
+_RAMP = np.array([(0, 190, 255), (0, 225, 110), (255, 225, 0), (235, 70, 255), (255, 0, 60)])
 _BANDS = {"px": (3, 6, 12, 24), "mm": (0.5, 1, 2, 5)}
 
 
