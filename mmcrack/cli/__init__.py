@@ -4,7 +4,8 @@ import argparse
 import importlib
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from mmcrack import __version__
@@ -32,6 +33,14 @@ class _Parser(argparse.ArgumentParser):
         super().error(" ".join(public_name(word.lstrip("'")) if "://" in word else word for word in message.split(" ")))
 
 
+@contextmanager
+def _explaining_missing_packages(parser: argparse.ArgumentParser) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        parser.exit(2, f"mmcrack: error: {error}. This command needs the full install: `pip install .` in a clone.\n")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
     argv = sys.argv[1:] if argv is None else argv
@@ -41,13 +50,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if argv[:1] == [name]:  # importing only the one asked for keeps start-up short
-            module = importlib.import_module(f"mmcrack.cli.{name}")
+            with _explaining_missing_packages(parser):
+                module = importlib.import_module(f"mmcrack.cli.{name}")
             module.add_arguments(command)
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # file names need not fit the terminal's encoding
     try:
-        return module.run(arguments) or 0
+        with _explaining_missing_packages(parser):
+            return module.run(arguments) or 0
     except (InputError, OSError) as error:
         print(f"mmcrack {arguments.command}: error: {error}", file=sys.stderr)
         return 2

@@ -26,7 +26,9 @@ def run(arguments: argparse.Namespace) -> None:
     total = costs.pop("")
     smallest = 0 if arguments.json else total.params / 500
     modules = {
-        name: cost for name, cost in costs.items() if name.count(".") < arguments.depth and cost.params > smallest
+        name: cost
+        for name, cost in costs.items()
+        if name.count(".") < arguments.depth and (cost.params > smallest or "." not in name)
     }
     if arguments.json:
         print(json.dumps(dataclasses.asdict(total) | {"modules": modules}, default=dataclasses.asdict))

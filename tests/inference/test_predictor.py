@@ -131,3 +131,10 @@ def test_short_pieces_stay_only_in_a_chain():
     probability = np.zeros((200, 200), np.float32)
     probability[10:13, 10:50] = probability[10:13, 65:105] = probability[150:153, 10:50] = 0.99
     assert np.array_equal(to_mask(probability, 0.5), (probability > 0.5) & (np.arange(200) < 100)[:, None])
+
+
+def test_a_light_install_says_what_a_training_command_needs(cli, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mmcrack.apis.train", None)
+    with pytest.raises(SystemExit) as stopped:
+        cli("train", "edge_open")
+    assert stopped.value.code == 2 and "full install" in capsys.readouterr().err
