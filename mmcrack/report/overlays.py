@@ -9,7 +9,7 @@ from mmcrack.measure import Crack
 from mmcrack.report.width_classes import WidthClasses
 
 _MOST_NUMBERS = 100  # more would hide the picture; these are the widest
-_OPACITY = 0.7
+_OPACITY = 0.85
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -52,7 +52,7 @@ def _tint(overlay: np.ndarray, mask: np.ndarray, cracks: Sequence[Crack], colour
 
 
 def _number(overlay: np.ndarray, cracks: Sequence[Crack], colours: np.ndarray, zoom: float) -> None:
-    unit = max(max(overlay.shape[:2]) / 900, 0.7)
+    unit = max(max(overlay.shape[:2]) / (900 if len(cracks) < 25 else 1600), 0.7)
     size, weight, gap = 0.6 * unit, max(round(unit), 1), round(4 * unit)
     taken: list[np.ndarray] = []
     for crack, colour in zip(cracks, colours.tolist(), strict=False):

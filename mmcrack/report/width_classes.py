@@ -35,6 +35,8 @@ class WidthClasses:
     @property
     def colours(self) -> np.ndarray:
         places = np.linspace(0, len(_RAMP) - 1, len(self.bounds) + 1)
+        if len(places) <= len(_RAMP):
+            places = places.round()  # blends of these colours are dull
         return np.column_stack([np.interp(places, range(len(_RAMP)), channel) for channel in _RAMP.T]).astype(np.uint8)
 
     def index(self, width: float) -> int:
