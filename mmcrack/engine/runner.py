@@ -51,9 +51,10 @@ class CrackRunner(Runner):
         # The run's own checkpoints come first: load_from may be only the weights that it started from.
         if latest := latest_checkpoint(Path(self.work_dir)):
             return self.resume(str(latest))
-        if self._load_from and "optimizer" in read_checkpoint(self._load_from):
+        named = read_checkpoint(self._load_from) if self._load_from else {"meta": {}}
+        if "optimizer" in named:
             return self.resume(self._load_from)
-        if self._load_from and "iter" in read_checkpoint(self._load_from)["meta"]:
+        if "iter" in named["meta"]:
             raise InputError(
                 f"{self._load_from} has no optimiser state, so a run cannot resume from it. Resume from an "
                 "iter_*.pth, or leave out --resume to start a new run from these weights."

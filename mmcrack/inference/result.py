@@ -34,4 +34,8 @@ class Result:
 
         `mm_per_px` is the scale of the source, before any shrinking.
         """
-        return measure_mask(self.mask, self.image, mm_per_px and mm_per_px / self.zoom, marker_mm)
+        return measure_mask(self.mask, self.image, self.image_scale(mm_per_px), marker_mm)
+
+    def image_scale(self, mm_per_px: float | None) -> float | None:
+        """Millimetres for each pixel of `image`, given those of the source."""
+        return mm_per_px and mm_per_px / self.zoom

@@ -10,10 +10,13 @@ from rasterio.windows import Window
 from mmcrack.inference.raster import CORE, Raster, within
 from mmcrack.measure.cracks import Crack, measure_skeleton
 from mmcrack.measure.sampling import Sampler, array_sampler
+from mmcrack.measure.scale import Scale
 from mmcrack.measure.skeleton import Skeleton, skeletonize
 
 
-def measure_raster(raster: Raster, masks: rasterio.DatasetReader, marked: list[tuple[Window, Window]]) -> list[Crack]:
+def measure_raster(
+    raster: Raster, masks: rasterio.DatasetReader, marked: list[tuple[Window, Window]], scale: Scale
+) -> list[Crack]:
     """`marked` holds the windows of `raster.windows()` in whose cores the mask is not empty."""
 
     def read_mask(window: Window) -> np.ndarray:
@@ -29,7 +32,7 @@ def measure_raster(raster: Raster, masks: rasterio.DatasetReader, marked: list[t
     if not any(len(part[0]) for part in parts):
         return []
     skeleton = Skeleton(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-    return measure_skeleton(skeleton, _sampler(raster, read_mask), _sampler(raster, read_grey), raster.scale())
+    return measure_skeleton(skeleton, _sampler(raster, read_mask), _sampler(raster, read_grey), scale)
 
 
 def _sampler(raster: Raster, read: Callable[[Window], np.ndarray]) -> Sampler:

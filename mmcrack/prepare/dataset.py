@@ -15,6 +15,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 from tqdm import tqdm
 
+from mmcrack import zoo
 from mmcrack.datasets.layouts import MANIFEST, PREPARED_FORMAT
 from mmcrack.errors import InputError
 from mmcrack.images import read_image, write_image
@@ -36,7 +37,7 @@ class Choices:
     classes: Sequence[str] = ()
     crack_value: CrackValue = None
     line_width: float = LINE_WIDTH_PX
-    start_from: str = "general"
+    start_from: str = zoo.DEFAULT
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def raster_record(item: Input, predictor: Predictor, settings: Settings, stop: t
         scale, (height, width) = raster.scale(), raster.dataset.shape
         marked, surface = _write_mask(raster, predictor, settings.out / files["mask"], stop)
         with rasterio.open(settings.out / files["mask"]) as masks:
-            cracks = measure_raster(raster, masks, marked)
+            cracks = measure_raster(raster, masks, marked, scale)
         rows = [crack_row(crack, settings.width_classes) for crack in cracks]
         write_geojson(settings.out / files["geojson"], cracks, rows, lambda xy: raster.to_crs(xy, "EPSG:4326")[:, :2])
         zoom = min(PREVIEW_PX / max(height, width), 1)

@@ -48,8 +48,7 @@ class _Frames:
         self.writer = VideoWriter(stack.enter_context(atomic_path(settings.out / record.files["video"])), video.rate)
 
     def add(self, result: Result) -> None:
-        # The user's scale is that of the source, before any shrinking.
-        mm_per_px = self.settings.mm_per_px and self.settings.mm_per_px / result.zoom
+        mm_per_px = result.image_scale(self.settings.mm_per_px)
         found = measure_picture(result.mask, result.image, mm_per_px, self.settings.marker_mm)
         time = result.time or 0.0
         figures = totals(found.cracks, found.mask.size, bool(found.scale))

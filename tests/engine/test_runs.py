@@ -33,6 +33,12 @@ def trained(tmp_path_factory, data_root):
     return config, folder / "work", data
 
 
+@pytest.fixture
+def resume(cli, trained):
+    config, _, data = trained
+    return lambda folder, *options: cli("train", config, *data, "--work-dir", folder, "--resume", *options)
+
+
 def same_weights(first, second):
     a, b = (read_checkpoint(path)["state_dict"] for path in (first, second))
     return all(torch.equal(a[key], b[key]) for key in a)
@@ -86,21 +92,9 @@ def test_a_moved_run_resumes_to_the_same_weights(cli, trained, tmp_path):
     assert same_weights(work / "iter_6.pth", moved / "iter_6.pth")
 
 
-def test_resuming_nothing_says_so_and_repeats_the_run_whatever_the_workers(cli, trained, tmp_path):
-    config, work, data = trained
-    assert (
-        cli(
-            "train",
-            config,
-            *data,
-            "--work-dir",
-            tmp_path,
-            "--resume",
-            "--cfg-options",
-            "train_dataloader.num_workers=1",
-        )[0]
-        == 0
-    )
+def test_resuming_nothing_says_so_and_repeats_the_run_whatever_the_workers(resume, trained, tmp_path):
+    _, work, _ = trained
+    assert resume(tmp_path, "--cfg-options", "train_dataloader.num_workers=1")[0] == 0
     assert "no checkpoint to resume from" in next(tmp_path.glob("*/*.log")).read_text()
     assert same_weights(work / "iter_6.pth", tmp_path / "iter_6.pth")
 
@@ -127,19 +121,9 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
-def test_the_best_checkpoint_cannot_be_resumed(cli, trained, tmp_path):
-    config, work, data = trained
-    call = [
-        "train",
-        config,
-        *data,
-        "--work-dir",
-        tmp_path,
-        "--resume",
-        "--cfg-options",
-        f"load_from={work / 'best.pth'}",
-    ]
-    status, _, error = cli(*call)
+def test_the_best_checkpoint_cannot_be_resumed(resume, trained, tmp_path):
+    _, work, _ = trained
+    status, _, error = resume(tmp_path, "--cfg-options", f"load_from={work / 'best.pth'}")
     assert status == 2 and "no optimiser state" in error
 
 
