@@ -49,10 +49,18 @@ def datasets_of(cfg: Config) -> Iterator[Any]:
             yield cfg[key].dataset
 
 
+def without_download(model: dict) -> dict:
+    """A copy of a model's config that fetches no ImageNet weights, which only the start of training needs."""
+    model = copy.deepcopy(model)
+    if model.get("backbone", {}).get("pretrained") is True:
+        model["backbone"]["pretrained"] = False
+    return model
+
+
 def build_model(cfg: Config, checkpoint: str | Path | None = None) -> EncoderDecoder:
     """The config's model on the CPU, in evaluation mode. A checkpoint must match it exactly."""
     init_default_scope("mmseg")
-    model = revert_sync_batchnorm(MODELS.build(copy.deepcopy(cfg.model)))
+    model = revert_sync_batchnorm(MODELS.build(without_download(cfg.model)))
     if checkpoint is not None:
         load_weights(model, read_checkpoint(checkpoint)["state_dict"], checkpoint)
     model.cfg = cfg  # where mmseg.apis.inference_model looks for the pipeline

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
+from mmcrack.apis.config import without_download
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
@@ -28,7 +29,7 @@ def test(
     """
     cfg = copy.deepcopy(cfg)
     cfg.work_dir = str(Path(cfg.work_dir, "test"))
-    cfg.load_from, cfg.resume = str(checkpoint), False
+    cfg.model, cfg.load_from, cfg.resume = without_download(cfg.model), str(checkpoint), False
     cfg.test_evaluator.update(scores_dir=cfg.work_dir, output_dir=out and str(out))
     if show or show_dir:
         cfg.default_hooks.visualization = dict(

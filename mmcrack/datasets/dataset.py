@@ -38,10 +38,11 @@ class CrackDataset(BaseSegDataset):
 
     def load_data_list(self) -> list[dict]:
         pairs = find_pairs(self.layout, Path(self.data_root), self.split)
-        check_pairs(pairs, self.crack_value, need_cracks=self.split.startswith("train"))
+        shares = check_pairs(pairs, self.crack_value, need_cracks=self.split.startswith("train"))
+        common = dict(crack_value=self.crack_value, seg_fields=[])
         return [
-            dict(img_path=str(picture), seg_map_path=str(mask), crack_value=self.crack_value, seg_fields=[])
-            for picture, mask in pairs
+            dict(common, img_path=str(picture), seg_map_path=str(mask), crack_share=share)
+            for (picture, mask), share in zip(pairs, shares, strict=True)
         ]
 
     def __getitem__(self, index: int) -> dict:

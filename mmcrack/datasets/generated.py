@@ -17,19 +17,21 @@ def _generator() -> np.random.Generator:
 
 @TRANSFORMS.register_module()
 class PaintScene(BaseTransform):
-    """Paints masonry, cracks and clutter, each with the chance that the sample's `paint` entry gives it.
+    """Paints masonry, cracks and clutter, each with its own chance.
 
     Args:
+        chances: of `masonry`, `crack` and `clutter`. A sample's `paint` entry overrides them.
         smooth_cracks: the share of painted cracks that are smooth curves. If there are any, no cables are painted,
             since nothing would tell the two apart.
     """
 
-    def __init__(self, smooth_cracks: float = 0.0) -> None:
-        self.smooth_cracks = smooth_cracks
+    def __init__(self, chances: dict | None = None, smooth_cracks: float = 0.0) -> None:
+        self.chances, self.smooth_cracks = chances or {}, smooth_cracks
 
     def transform(self, results: dict) -> dict:
         image = cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB).astype(np.float32)
-        canvas, chances = Canvas(image, results["gt_seg_map"].copy(), _generator()), results["paint"]
+        canvas = Canvas(image, results["gt_seg_map"].copy(), _generator())
+        chances = results.get("paint", self.chances)
         cracked = canvas.chance(chances.get("crack", 0))
         if canvas.chance(chances.get("masonry", 0)):
             in_joints = cracked and canvas.chance(0.7)

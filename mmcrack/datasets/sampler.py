@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from mmengine.dataset import InfiniteSampler
@@ -14,7 +15,24 @@ class _SeededIndex(int):
 
 @DATA_SAMPLERS.register_module()
 class SeededSampler(InfiniteSampler):
-    """Each index carries a seed, so a resumed run, or one with other workers, sees the very same crops."""
+    """Each index carries a seed, so a resumed run, or one with other workers, sees the very same crops.
+
+    Args:
+        by_crack_area: the share of the pictures that are drawn in proportion to their area of crack. Wide cracks
+            are in few pictures, yet they are most of the crack pixels.
+    """
+
+    def __init__(self, dataset: Any, by_crack_area: float = 0.0, **kwargs: Any) -> None:
+        self.by_crack_area = by_crack_area
+        super().__init__(dataset, **kwargs)
+
+    def _infinite_indices(self) -> Iterator[int]:
+        if not self.by_crack_area:
+            yield from super()._infinite_indices()
+        shares = np.array([self.dataset.get_data_info(index)["crack_share"] for index in range(self.size)])
+        rng = np.random.default_rng(self.seed)
+        for index in super()._infinite_indices():
+            yield int(rng.choice(self.size, p=shares / shares.sum())) if rng.random() < self.by_crack_area else index
 
     def _indices_of_rank(self) -> Iterator[int]:
         for position, index in zip(itertools.count(self.rank, self.world_size), super()._indices_of_rank()):

@@ -53,15 +53,17 @@ class RandomCrackCrop(BaseTransform):
 
     Args:
         scale: range of the enlargement, drawn evenly in its logarithm. A sample's `crop_scale` overrides it.
+            None keeps to the pixel grid, with quarter turns only, which leaves one-pixel labels exact.
         near_crack: share of the crops that are placed over a crack.
     """
 
-    def __init__(self, size: int, scale: tuple[float, float] = (0.75, 1.5), near_crack: float = 0.7) -> None:
+    def __init__(self, size: int, scale: tuple[float, float] | None = (0.75, 1.5), near_crack: float = 0.7) -> None:
         self.size, self.scale, self.near_crack = size, scale, near_crack
 
     def transform(self, results: dict) -> dict:
         label = results["gt_seg_map"]
-        scale = np.exp(np.random.uniform(*np.log(results.get("crop_scale") or self.scale)))
+        scales = results.get("crop_scale") or self.scale
+        scale = np.exp(np.random.uniform(*np.log(scales))) if scales else 1.0
         centre = np.random.uniform(0, label.shape[::-1])
         if np.random.random() < self.near_crack and len(cracks := np.flatnonzero(label == 1)):
             row, column = divmod(np.random.choice(cracks), label.shape[1])
@@ -70,9 +72,10 @@ class RandomCrackCrop(BaseTransform):
         centre = np.clip(centre, margin, label.shape[::-1] - margin)
 
         # Half of the crops stay on the pixel grid's axes, as joints and kerbs often do.
-        angle = np.random.uniform(0, 360) if np.random.random() < 0.5 else 90 * np.random.randint(4)
+        angle = np.random.uniform(0, 360) if scales and np.random.random() < 0.5 else 90 * np.random.randint(4)
         linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] * [np.random.choice([-1, 1]), 1]
         matrix = np.column_stack([linear, (self.size - 1) / 2 - linear @ centre])
+        matrix = matrix if scales else matrix.round()
         for key, interpolation in (("img", cv2.INTER_LINEAR), ("gt_seg_map", cv2.INTER_NEAREST)):
             results[key] = cv2.warpAffine(
                 results[key],

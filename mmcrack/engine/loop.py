@@ -10,6 +10,7 @@ import torch
 from mmengine.runner import IterBasedTrainLoop, Runner
 from mmseg.registry import LOOPS
 from torch import nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmcrack.errors import InputError
 
@@ -37,7 +38,8 @@ class CrackTrainLoop(IterBasedTrainLoop):
     Args:
         epochs: the length of the run, where `max_iters` is not given.
         val_interval: steps between validations; one epoch by default. The last step is always validated.
-        finale: a `batch_size` and a `pipeline` that take over for the last `share` of the steps.
+        finale: a `batch_size` and a `pipeline` that take over for the last `share` of the steps. Its batches are
+            too small for BatchNorm, which then keeps the statistics that it has.
     """
 
     dataloader_iterator: Any
@@ -58,11 +60,12 @@ class CrackTrainLoop(IterBasedTrainLoop):
         if steps <= 0:
             raise InputError("train_cfg needs a positive max_iters or epochs.")
         super().__init__(runner, loader, steps, val_interval=val_interval or epoch, **kwargs)
+        self.finale_start = round(steps * (1 - finale["share"])) if finale else steps
         if finale:
             last = copy.deepcopy(dataloader)
             last["batch_size"], last["dataset"]["pipeline"] = finale["batch_size"], finale["pipeline"]
             later = type(self.dataloader_iterator)(runner.build_dataloader(last, seed=runner.seed))
-            self.dataloader_iterator = _Relay(self.dataloader_iterator, later, round(steps * (1 - finale["share"])))
+            self.dataloader_iterator = _Relay(self.dataloader_iterator, later, self.finale_start)
 
     def run(self) -> nn.Module:
         # Checked ahead of the backward pass, in which grid_sample crashes the process on NaN.
@@ -72,6 +75,10 @@ class CrackTrainLoop(IterBasedTrainLoop):
     def run_iter(self, data_batch: Sequence[dict]) -> None:
         entropy = np.random.SeedSequence([self.runner.seed, self.runner.rank, self.iter])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
+        if self.iter >= self.finale_start:
+            for layer in self.runner.model.modules():
+                if isinstance(layer, _BatchNorm):
+                    layer.eval()
         super().run_iter(data_batch)
 
     def _stop_unless_finite(self, model: nn.Module, inputs: tuple, losses: Any) -> None:

@@ -14,21 +14,22 @@ from mmcrack.labels.masks import CrackValue, read_mask
 T = TypeVar("T")
 
 
-def check_pairs(pairs: Sequence[tuple[Path, Path]], crack_value: CrackValue, need_cracks: bool) -> None:
-    """Raise an `InputError` that names the files that are unreadable, ambiguous or of another size."""
+def check_pairs(pairs: Sequence[tuple[Path, Path]], crack_value: CrackValue, need_cracks: bool) -> list[float]:
+    """The share of each mask that is crack. Raises for files that are unreadable, ambiguous or of another size."""
 
-    def has_cracks(pair: tuple[Path, Path]) -> bool | InputError:
+    def crack_share(pair: tuple[Path, Path]) -> float | InputError:
         try:
             mask = read_mask(pair[1], crack_value)
             check_size_matches(pair[0], open_upright(pair[0]).size, pair[1], mask.shape[::-1])
         except InputError as error:
             return error
-        return bool(mask.any())
+        return cv2.countNonZero(mask.view("uint8")) / mask.size
 
     with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8)) as pool:
-        cracked = raise_problems(list(pool.map(has_cracks, pairs)))
-    if need_cracks and not any(cracked):
+        shares = raise_problems(list(pool.map(crack_share, pairs)))
+    if need_cracks and not any(shares):
         raise InputError(f"All {len(pairs)} masks in {pairs[0][1].parent} are empty: there is nothing to learn.")
+    return shares
 
 
 def check_size_matches(picture: Path | str, size: Sequence[int], label: Path | str, label_size: Sequence[int]) -> None:

@@ -23,28 +23,41 @@ class _SameSizeConv2d(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         x = x.contiguous(memory_format=torch.channels_last)
         ctx.save_for_backward(x, weight)
-        return F.conv2d(x, weight, bias, padding="same", groups=x.shape[1] // weight.shape[1])
+        return _convolve(x, weight, bias)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
-        size, groups = weight.shape[-1], x.shape[1] // weight.shape[1]
+        size, is_dense = weight.shape[-1], x.shape[1] == weight.shape[1]
         grad = grad.contiguous(memory_format=torch.channels_last)
-        weight_gradient = _dense_weight_gradient if groups == 1 else _depthwise_weight_gradient
+        mirrored = (weight.transpose(0, 1) if is_dense else weight).flip(2, 3)
+        weight_gradient = _dense_weight_gradient if is_dense else _depthwise_weight_gradient
         return (
-            F.conv_transpose2d(grad, weight, padding=size // 2, groups=groups),
-            weight_gradient(x, grad, size),
+            _convolve(grad, mirrored, None) if ctx.needs_input_grad[0] else None,
+            weight_gradient(x, grad, size) if ctx.needs_input_grad[1] else None,
             grad.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None,
         )
 
 
+def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    size = weight.shape[-1]
+    # Dilating a 1 x 1 kernel changes nothing, except that PyTorch then uses oneDNN on a single thread too.
+    return F.conv2d(x, weight, bias, 1, size // 2, 2 if size == 1 else 1, x.shape[1] // weight.shape[1])
+
+
 def _dense_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
     """One matrix product for each tap. With both maps padded to one width, a tap is an offset into the rows."""
-    pixels = F.pad(x, (size // 2,) * 4).permute(0, 2, 3, 1).flatten(0, 2)
-    grads = F.pad(grad, (0, size - 1, 0, size - 1)).permute(0, 2, 3, 1).flatten(0, 2)
-    offsets = [row * (x.shape[3] + size - 1) + column for row in range(size) for column in range(size)]
-    taps = [grads[: len(grads) - offset].T @ pixels[offset:] for offset in offsets]
+    if size > 1:
+        x, grad = F.pad(x, (size // 2,) * 4), F.pad(grad, (0, size - 1, 0, size - 1))
+    pixels, grads = (tensor.permute(0, 2, 3, 1).flatten(0, 2) for tensor in (x, grad))
+    offsets = [row * x.shape[3] + column for row in range(size) for column in range(size)]
+    taps = [_outer_sum(grads[: len(grads) - offset], pixels[offset:]) for offset in offsets]
     return torch.stack(taps, dim=-1).unflatten(-1, (size, size))
+
+
+def _outer_sum(a: Tensor, b: Tensor) -> Tensor:
+    """`a.T @ b`. With the narrower factor on the left, it is up to six times quicker."""
+    return a.T @ b if a.shape[1] <= b.shape[1] else (b.T @ a).T
 
 
 def _depthwise_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:

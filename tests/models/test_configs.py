@@ -25,7 +25,7 @@ def batch():
 
 @functools.cache
 def exercise(name):
-    cfg = load_config(name, {"model.backbone.pretrained": False} if name == "edge_open" else {})
+    cfg = load_config(name)
     torch.manual_seed(0)
     model = build_model(cfg)
     model.train()

@@ -3,8 +3,9 @@ _base_ = "whole.py"
 train_pipeline = [
     dict(type="LoadPhoto"),
     dict(type="LoadCrackMask"),
-    dict(type="RandomCrackCrop", size=128, scale=(0.7, 2.0), near_crack=0.7),
-    dict(type="PhotoMetricDistortion", contrast_range=(0.6, 1.4), hue_delta=10),
+    dict(type="RandomCrackCrop", size=160, scale=(0.6, 2.2), near_crack=0.75),
+    dict(type="PaintScene", chances=dict(crack=0.08, clutter=0.1), smooth_cracks=0.35),
+    dict(type="RandomCamera"),
     dict(type="PackSegInputs"),
 ]
-train_dataloader = dict(batch_size=3, dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(batch_size=2, sampler=dict(by_crack_area=0.5), dataset=dict(pipeline=train_pipeline))

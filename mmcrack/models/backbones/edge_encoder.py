@@ -19,27 +19,17 @@ class EdgeEncoder(BaseModule):
 
     Args:
         deep_blocks: how many of the six blocks at stride 16 are kept.
-        pretrained: start training from ImageNet weights, fetched from the model hub. Testing and export
-            fetch nothing.
+        pretrained: start from ImageNet weights, fetched from the model hub.
     """
 
     def __init__(self, deep_blocks: int = 5, pretrained: bool = False, init_cfg: dict | None = None) -> None:
         super().__init__(init_cfg)
-        self.deep_blocks, self.pretrained = deep_blocks, pretrained
-        self.stages = self._stages(pretrained=False)
+        network: Any = timm.create_model(_MODEL, pretrained=pretrained)
+        stem = nn.Sequential(network.conv_stem, network.bn1)
+        self.stages = nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][:deep_blocks]])
         for layer in self.stages.modules():
             if type(layer) is nn.Conv2d:
                 layer.__class__ = Conv2d  # the same layer, quicker to train on a CPU
-
-    def _stages(self, pretrained: bool) -> nn.ModuleList:
-        network: Any = timm.create_model(_MODEL, pretrained=pretrained)
-        stem = nn.Sequential(network.conv_stem, network.bn1)
-        return nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][: self.deep_blocks]])
-
-    def init_weights(self) -> None:
-        super().init_weights()
-        if self.pretrained:
-            self.stages.load_state_dict(self._stages(pretrained=True).state_dict())
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         maps = [image.contiguous(memory_format=torch.channels_last)]

@@ -17,9 +17,11 @@ def _trains_on_cpu(x: Tensor) -> bool:
 
 def project(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """A 1 x 1 convolution."""
-    if _trains_on_cpu(x):
+    if not _trains_on_cpu(x):
+        return F.conv2d(x, weight, bias)
+    if torch.is_autocast_enabled("cpu"):
         return F.linear(x.permute(0, 2, 3, 1), weight.flatten(1), bias).permute(0, 3, 1, 2)
-    return F.conv2d(x, weight, bias)
+    return same_size_conv2d(x, weight, bias)
 
 
 class Conv2d(nn.Conv2d):
@@ -48,7 +50,7 @@ def _project_patches(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         pixels = x[:, :, : rows * size, : columns * size].permute(0, 2, 3, 1)
         patches = pixels.unflatten(2, (columns, size)).unflatten(1, (rows, size)).transpose(2, 3)
         x = patches.flatten(3).permute(0, 3, 1, 2)
-    return project(x, weight.permute(0, 2, 3, 1), bias)
+    return project(x, weight.permute(0, 2, 3, 1).flatten(1)[..., None, None], bias)
 
 
 class GroupSum(nn.Conv2d):
@@ -62,7 +64,7 @@ class GroupSum(nn.Conv2d):
             return super().forward(x)
         filtered = F.conv2d(x, self.weight.view(-1, 1, 3, 3), padding=1, groups=self.in_channels)
         members = torch.eye(self.groups).repeat_interleave(self.in_channels // self.groups, dim=1)
-        return project(filtered, members, self.bias)
+        return project(filtered, members[..., None, None], self.bias)
 
 
 def pointwise(in_channels: int, out_channels: int, bias: bool = True) -> Conv2d:

@@ -3,13 +3,13 @@
 import math
 
 import torch
-import torch.nn.functional as F
 from mmcv.cnn.bricks import DropPath
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from mmcrack.models.layers.basic import LayerNorm2d
 from mmcrack.models.layers.convolutions import GroupSum, depthwise, pointwise
+from mmcrack.ops.activations import squared_relu
 
 _MAX_DECAY = 40.0  # beyond it, float32 overflows in the gradients of Dy-WKV
 
@@ -42,7 +42,7 @@ class ChannelMix(nn.Module):
         if self.mixer.shifts:
             calibration = self.calibrate(x).sigmoid()
             for_key, for_gate = self.mixer.blend(x, [self.mu_k * calibration, self.mu_r * calibration])
-        hidden = F.relu(self.key(for_key)).square()
+        hidden = squared_relu(self.key(for_key))
         return self.receptance(for_gate).sigmoid() * (self.value(hidden) + x)
 
 
