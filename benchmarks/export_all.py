@@ -17,4 +17,5 @@ with tempfile.TemporaryDirectory() as scratch:
         if repr(cfg.model) not in seen:
             seen.add(repr(cfg.model))
             torch.save(build_model(cfg).state_dict(), Path(scratch, "weights.pth"))
-            print(f"{name}: {export(cfg, Path(scratch, 'weights.pth'), Path(scratch, 'model.onnx')):.1e}", flush=True)
+            fidelity = export(cfg, Path(scratch, "weights.pth"), Path(scratch, "model.onnx"))
+            print(f"{name}: {fidelity.difference:.1e}", flush=True)

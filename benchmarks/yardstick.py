@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 _MATMUL = """
 import time, torch
@@ -14,6 +15,11 @@ for _ in range(12):
 print(min(times))
 """
 MMCRACK = str(Path(sys.executable).with_name("mmcrack"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float | None = None  # at the peak
 
 
 def yardstick():
@@ -27,7 +33,7 @@ def best_of(count, function):
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)
-    return min(times)
+    return Cost(min(times))
 
 
 def run_process(*command):
@@ -41,5 +47,4 @@ def run_process(*command):
     done = subprocess.run(
         [sys.executable, "-S", "-c", launcher, *map(os.fspath, command)], stdout=subprocess.PIPE, check=True
     )
-    seconds, gigabytes = map(float, done.stdout.split())
-    return seconds, gigabytes
+    return Cost(*map(float, done.stdout.split()))

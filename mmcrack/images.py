@@ -66,6 +66,16 @@ def read_image(path: str | Path) -> np.ndarray:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
+def shrunk_size(shape: Sequence[int], longest: int) -> tuple[int, int]:
+    """The (width, height) of a picture of that (H, W, ...) shape, reduced until neither side is over `longest`."""
+    zoom = min(longest / max(shape[:2]), 1)
+    return max(round(shape[1] * zoom), 1), max(round(shape[0] * zoom), 1)
+
+
+def shrink(image: np.ndarray, longest: int) -> np.ndarray:
+    return cv2.resize(image, shrunk_size(image.shape, longest), interpolation=cv2.INTER_AREA)
+
+
 def write_image(path: Path, image: np.ndarray, params: Sequence[int] = ()) -> None:
     """Write an RGB or grey uint8 array, or a boolean mask as 0 and 255, in the format of the suffix."""
     if image.dtype == bool:

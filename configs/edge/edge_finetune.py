@@ -9,8 +9,8 @@ load_from = "general"
 export_when_trained = True
 
 train_pipeline = [
-    dict(type="LoadPhoto"),
-    dict(type="LoadCrackMask"),
+    dict(type="LoadPhoto", cache_mb=600),
+    dict(type="LoadCrackMask", cache_mb=200),
     dict(type="RandomCrackCrop", size=192, scale=(0.8, 1.25)),
     dict(type="RandomCamera"),
     dict(type="PackSegInputs"),

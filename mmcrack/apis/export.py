@@ -4,7 +4,7 @@ import copy
 import io
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from mmcrack import zoo
 from mmcrack.apis.config import build_model
+from mmcrack.apis.quantize import add_fourth_colour, quantize
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
 from mmcrack.inference.runtime import ModelInfo, OnnxModel
@@ -40,7 +41,8 @@ class PictureToProbability(nn.Module):
         if not preprocessor._channel_conversion:  # the model was trained on the pipeline's BGR as it came
             x = x.flip(1)
         if preprocessor._enable_normalize:
-            x = (x - preprocessor.mean) * (1 / preprocessor.std)
+            # Flattened, or ONNX Runtime may move this to channels-last, where it is forty times slower.
+            x = ((x.flatten(2) - preprocessor.mean[:, 0]) * (1 / preprocessor.std[:, 0])).view(x.shape)
         x = pad_to_multiple(x, preprocessor.size_divisor or 1)
         logits = self.segmentor(x, mode="tensor")
         if logits.shape[-1] != x.shape[-1]:
@@ -65,13 +67,21 @@ class _FreeSizeAttention(nn.MultiheadAttention):
         return self.out_proj(attended.reshape(-1, query.shape[1], self.embed_dim)), None
 
 
-def export(cfg: Config, checkpoint: str | Path, out: Path) -> float:
-    """Write the model, unless it disagrees with PyTorch at a second size. Returns the largest difference."""
+class Fidelity(NamedTuple):
+    difference: float  # the largest, between the float32 file's probabilities and PyTorch's
+    int8_f1: float | None  # of the 8-bit file's masks against the float32 file's
+
+
+def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False) -> Fidelity:
+    """Write the model, unless it disagrees with PyTorch at a second size. `int8` needs the training data."""
     if out.suffix != ".onnx":
         raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
     network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False)
     network.eval()
-    graph = _trace(copy.deepcopy(network))
+    traced = copy.deepcopy(network)
+    if int8:
+        add_fourth_colour(traced)
+    graph = _trace(traced)
     onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
     picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
     with atomic_path(out) as partial, torch.no_grad():
@@ -82,7 +92,7 @@ def export(cfg: Config, checkpoint: str | Path, out: Path) -> float:
                 f"The exported model differs from PyTorch by {difference:.2g} at a second size, so it was not written. "
                 "Look for weights that are not finite, or a size that the model turns into a Python number."
             )
-    return difference
+        return Fidelity(difference, quantize(partial, cfg) if int8 else None)
 
 
 def _trace(network: nn.Module) -> onnx.ModelProto:

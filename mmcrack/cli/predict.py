@@ -14,9 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a photo, video, GeoTIFF, folder, stream address, or camera:0",
     )
     survey.add_arguments(parser)
-    parser.add_argument(
-        "--model", default=zoo.DEFAULT, help=f"{' or '.join(zoo.TERMS)}, an ONNX file, or a work folder"
-    )
+    parser.add_argument("--model", default=zoo.DEFAULT, help=f"{', '.join(zoo.TERMS)}, an ONNX file, or a work folder")
     parser.add_argument("--threshold", type=options.probability, help="lower finds more (default: the model's own)")
     parser.add_argument("--skip-done", action="store_true", help="keep results that an earlier run left in --out")
     parser.add_argument("--labelme", action="store_true", help="photos: also write LabelMe files, to correct")

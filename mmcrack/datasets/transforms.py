@@ -1,5 +1,8 @@
 """Loading and cropping. Pictures are BGR, as MMSegmentation's own transforms expect."""
 
+from collections.abc import Callable
+from functools import partial
+
 import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
@@ -11,23 +14,37 @@ from mmcrack.labels import read_mask
 IGNORE = 255
 
 
+class _Loader(BaseTransform):
+    """Keeps up to `cache_mb` of what it has decoded, since decoding costs more than a small crop's training."""
+
+    def __init__(self, cache_mb: float = 0) -> None:
+        self.room = cache_mb * 1e6
+        self.kept: dict[str, np.ndarray] = {}
+
+    def load(self, path: str, read: Callable[[str], np.ndarray]) -> np.ndarray:
+        pixels = self.kept[path] if path in self.kept else read(path)
+        if path not in self.kept and pixels.nbytes <= self.room:
+            self.kept[path], self.room = pixels, self.room - pixels.nbytes
+        return pixels
+
+
 @TRANSFORMS.register_module()
-class LoadPhoto(BaseTransform):
+class LoadPhoto(_Loader):
     """Read a picture exactly as `mmcrack predict` does."""
 
     def transform(self, results: dict) -> dict:
-        image = cv2.cvtColor(read_image(results["img_path"]), cv2.COLOR_RGB2BGR)
+        image = cv2.cvtColor(self.load(results["img_path"], read_image), cv2.COLOR_RGB2BGR)
         return results | dict(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
 
 
 @TRANSFORMS.register_module()
-class LoadCrackMask(BaseTransform):
+class LoadCrackMask(_Loader):
     """Read a mask, however it was saved, as 0 for background and 1 for crack."""
 
     def transform(self, results: dict) -> dict:
         if "seg_map_path" in results:  # mmseg.apis.inference_model runs the test pipeline without one
-            results["gt_seg_map"] = read_mask(results["seg_map_path"], results.get("crack_value")).view(np.uint8)
-            results["seg_fields"] = ["gt_seg_map"]
+            mask = self.load(results["seg_map_path"], partial(read_mask, crack_value=results.get("crack_value")))
+            results["gt_seg_map"], results["seg_fields"] = mask.astype(np.uint8), ["gt_seg_map"]
         return results
 
 

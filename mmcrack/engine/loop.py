@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from mmengine.dataset import Compose
 from mmengine.runner import IterBasedTrainLoop, Runner
 from mmseg.registry import LOOPS
 from torch import nn
@@ -62,8 +63,9 @@ class CrackTrainLoop(IterBasedTrainLoop):
         super().__init__(runner, loader, steps, val_interval=val_interval or epoch, **kwargs)
         self.finale_start = round(steps * (1 - finale["share"])) if finale else steps
         if finale:
-            last = copy.deepcopy(dataloader)
-            last["batch_size"], last["dataset"]["pipeline"] = finale["batch_size"], finale["pipeline"]
+            dataset = copy.copy(loader.dataset)
+            dataset.pipeline = Compose(finale["pipeline"])
+            last = dict(dataloader, dataset=dataset, batch_size=finale["batch_size"])
             later = type(self.dataloader_iterator)(runner.build_dataloader(last, seed=runner.seed))
             self.dataloader_iterator = _Relay(self.dataloader_iterator, later, self.finale_start)
 

@@ -26,10 +26,13 @@ class Predictor:
     Args:
         model: a bundled model's name, an ONNX file from `mmcrack export`, or a work folder that holds one.
         threshold: the probability above which a pixel is crack; the model's own by default.
+        threads: how many cores one call may use; all of them by default.
     """
 
-    def __init__(self, model: str | Path = zoo.DEFAULT, threshold: float | None = None) -> None:
-        self.model = OnnxModel(model)
+    def __init__(
+        self, model: str | Path = zoo.DEFAULT, threshold: float | None = None, threads: int | None = None
+    ) -> None:
+        self.model = OnnxModel(model, threads)
         self.threshold = self.model.info.threshold if threshold is None else threshold
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold must be from 0 to below 1, not {threshold}.")

@@ -45,14 +45,15 @@ class ModelInfo:
 
 
 class OnnxModel:
-    """Callable from an (H, W, 3) RGB uint8 array to (H, W) probabilities."""
+    """Callable from an (H, W, 3) RGB uint8 array to (H, W) probabilities. It uses every core by default."""
 
-    def __init__(self, model: str | Path) -> None:
+    def __init__(self, model: str | Path, threads: int | None = None) -> None:
         path = zoo.resolve(model, ".onnx")
         path = path / EXPORTED_NAME if path.is_dir() else path
         if not path.is_file():
-            raise InputError(f"There is no model at {path}. The bundled models are {' and '.join(zoo.TERMS)}.")
+            raise InputError(f"There is no model at {path}. The bundled models are {', '.join(zoo.TERMS)}.")
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4  # its errors are raised, and need not be printed too
         options.enable_mem_pattern = False  # it plans one block for each size seen, and keeps them all
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to other work
@@ -62,7 +63,7 @@ class OnnxModel:
             self.session = onnxruntime.InferenceSession(contents, options, [*providers, "CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(f"{path} is not an ONNX model. `mmcrack export` makes one from a checkpoint.") from error
-        self.digest = hashlib.sha256(contents).hexdigest()[:12]
+        self.path, self.digest = path, hashlib.sha256(contents).hexdigest()[:12]
         self.info = _read_info(self.session.get_modelmeta().custom_metadata_map, path)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:

@@ -13,10 +13,11 @@ def squared_relu(x: Tensor) -> Tensor:
 class _SquaredReLU(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
-        positive = x.relu()
-        ctx.save_for_backward(positive)
-        return positive * positive
+        y = x.relu().square_()
+        ctx.save_for_backward(y)  # the next layer keeps it anyway
+        return y
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Tensor:
-        return torch.addcmul(grad.new_zeros(()), grad, *ctx.saved_tensors, value=2)
+        root = ctx.saved_tensors[0].sqrt()
+        return torch.addcmul(root.new_zeros(()), grad, root, value=2, out=root)

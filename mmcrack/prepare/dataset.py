@@ -23,7 +23,7 @@ from mmcrack.labels import CrackValue, read_mask
 from mmcrack.labels.checks import check_size_matches, raise_problems
 from mmcrack.labels.shapes import LINE_WIDTH_PX, Annotation, draw
 from mmcrack.prepare.config import finetune_config
-from mmcrack.prepare.contact_sheet import contact_sheet, thumbnail
+from mmcrack.prepare.contact_sheet import contact_sheet, shown, thumbnail
 from mmcrack.prepare.discovery import Labelled, discover, reading
 from mmcrack.prepare.duplicates import Fingerprint, fingerprint, related_pairs
 from mmcrack.prepare.splits import assign_splits, named_alike
@@ -43,7 +43,7 @@ class Choices:
 @dataclass(frozen=True)
 class _Checked:
     crack_px: int
-    total_px: int
+    size: tuple[int, int]
     fingerprint: Fingerprint
 
 
@@ -58,10 +58,12 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
 
     def check(item: Labelled) -> _Checked | InputError:
         try:
-            image, mask = _load(item, choices)
+            image = read_image(item.picture)
+            size = image.shape[1], image.shape[0]
+            mask = _mask(item, size, choices)
         except InputError as error:
             return error
-        return _Checked(int(np.count_nonzero(mask)), mask.size, fingerprint(image))
+        return _Checked(int(np.count_nonzero(mask)), size, fingerprint(image))
 
     with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 4)) as pool:
         checked = raise_problems(list(tqdm(pool.map(check, items), "checking", len(items), False, disable=None)))
@@ -80,7 +82,7 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
                     stem=stem,
                     split=split,
                     crack_px=item.crack_px,
-                    total_px=item.total_px,
+                    total_px=item.size[0] * item.size[1],
                 )
                 for name, stem, split, item in zip(names, stems, splits, checked, strict=True)
             ],
@@ -91,8 +93,16 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
             staged = Path(scratch, "data")
-            previews = pool.map(lambda *args: _write_pair(staged, choices, *args), items, stems, splits)
-            write_image(staged / "contact_sheet.jpg", contact_sheet(previews, len(items)))
+
+            def write(index: int) -> np.ndarray | None:
+                item, stem, split = items[index], stems[index], splits[index]
+                mask = _mask(item, checked[index].size, choices)
+                _write_pair(staged, item.picture, mask, stem, split)
+                is_shown = index in shown(len(items))
+                return thumbnail(read_image(item.picture), mask, f"{split}: {stem}") if is_shown else None
+
+            cells = [cell for cell in pool.map(write, range(len(items))) if cell is not None]
+            write_image(staged / "contact_sheet.jpg", contact_sheet(cells))
             (staged / MANIFEST).write_text(json.dumps(manifest, indent=1))
             (staged / "config.py").write_text(finetune_config(out, choices.start_from))
             out.mkdir(exist_ok=True)
@@ -113,24 +123,23 @@ def _only_cracks(items: list[Labelled], classes: Sequence[str]) -> list[Labelled
     return items
 
 
-def _load(item: Labelled, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
-    image, label = read_image(item.picture), item.label
-    size = image.shape[1], image.shape[0]
+def _mask(item: Labelled, size: tuple[int, int], choices: Choices) -> np.ndarray:
+    label = item.label
     if isinstance(label, Path):
         mask = read_mask(label, choices.crack_value)
         check_size_matches(item.picture, size, label, mask.shape[::-1])
-        return image, mask
+        return mask
     with Image.open(item.picture) as stored, reading(label.origin):
         # Some tools ignore a photograph's rotation tag. The size that they record gives them away.
         if label.size == stored.size != size:
             unturned = Image.fromarray(draw(label, stored.size, choices.line_width))
             unturned.getexif()[ExifTags.Base.Orientation] = stored.getexif()[ExifTags.Base.Orientation]
-            return image, np.asarray(ImageOps.exif_transpose(unturned))
+            return np.asarray(ImageOps.exif_transpose(unturned))
         check_size_matches(item.picture, size, label.origin, label.size or size)
         mask = draw(label, size, choices.line_width)
     if label.shapes and not mask.any():
         raise InputError(f"The shapes for {item.picture.name} in {label.origin} cover no pixel of it.")
-    return image, mask
+    return mask
 
 
 def _unique_stems(names: Sequence[Path]) -> list[str]:
@@ -140,17 +149,16 @@ def _unique_stems(names: Sequence[Path]) -> list[str]:
     ]
 
 
-def _write_pair(folder: Path, choices: Choices, item: Labelled, stem: str, split: str) -> np.ndarray:
-    image, mask = _load(item, choices)
+def _write_pair(folder: Path, picture: Path, mask: np.ndarray, stem: str, split: str) -> None:
     if split == "train" and max(mask.shape) > _LARGEST_WHOLE_PX:
+        image = read_image(picture)
         for number, box in enumerate(_training_tiles(mask)):
             write_image(folder / "train_img" / f"{stem}.tile{number}.jpg", image[box], (cv2.IMWRITE_JPEG_QUALITY, 98))
             write_image(folder / "train_lab" / f"{stem}.tile{number}.png", mask[box])
     else:
         (folder / f"{split}_img").mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(item.picture, folder / f"{split}_img" / (stem + item.picture.suffix))
+        shutil.copyfile(picture, folder / f"{split}_img" / (stem + picture.suffix))
         write_image(folder / f"{split}_lab" / f"{stem}.png", mask)
-    return thumbnail(image, mask, f"{split}: {stem}")
 
 
 def _training_tiles(mask: np.ndarray) -> list[tuple[slice, slice]]:

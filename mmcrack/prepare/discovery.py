@@ -48,10 +48,11 @@ def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelle
         own = beside.get(origin.with_suffix(""))
         return find(name, origin) if own is None or PureWindowsPath(name).stem == own.stem else own
 
+    json_files = _with_suffix(documents, ".json")
     readers: dict[str, Callable[[], list[Labelled]]] = {
-        "labelme": lambda: _from_json(documents, "shapes", lambda *args: [read_labelme(*args)], find_beside),
+        "labelme": lambda: _from_json(json_files, "shapes", lambda *args: [read_labelme(*args)], find_beside),
         "cvat": lambda: _from_xml(documents, find),
-        "coco": lambda: _from_json(documents, "annotations", read_coco, find),
+        "coco": lambda: _from_json(json_files, "annotations", read_coco, find),
         "yolo": lambda: _from_yolo(documents, pictures, root),
         "masks": lambda: _from_masks(pictures, root) if source.is_dir() else [],
     }
@@ -95,15 +96,17 @@ def _with_suffix(files: Sequence[Path], suffix: str) -> list[Path]:
     return [path for path in files if path.suffix.lower() == suffix]
 
 
-def _from_json(
-    files: Sequence[Path], key: str, read: Callable[..., list[Annotation]], find: Callable
-) -> list[Labelled]:
-    annotations = []
-    for path in _with_suffix(files, ".json"):
+def _from_json(files: list[Path], key: str, read: Callable[..., list[Annotation]], find: Callable) -> list[Labelled]:
+    """Takes the files that it reads off the list, so that the next format does not parse them again."""
+    annotations, others = [], []
+    for path in files:
         with reading(path):
             document = json.loads(path.read_bytes())
             if isinstance(document, dict) and key in document:
                 annotations += read(path, document, find)
+            else:
+                others.append(path)
+    files[:] = others
     return [Labelled(annotation.picture, annotation) for annotation in annotations]
 
 

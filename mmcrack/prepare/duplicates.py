@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mmcrack.images import shrink
+
 _THUMBNAIL = 32
 _LEAST_CORRELATION = 0.97
 _LEAST_MATCHES = 14
@@ -20,12 +22,11 @@ class Fingerprint:
 
 
 def fingerprint(image: np.ndarray) -> Fingerprint:
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    zoom = min(1024 / max(grey.shape), 1)
-    grey = cv2.resize(grey, [max(round(side * zoom), 8) for side in grey.shape[::-1]], interpolation=cv2.INTER_AREA)
+    grey = shrink(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 1024)
     small = cv2.resize(grey.astype(np.float32), (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
     detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)  # even lighting alone would make all walls alike
-    keypoints, descriptors = cv2.ORB.create(300, fastThreshold=10).detectAndCompute(grey, None)
+    corners = cv2.ORB.create(300, fastThreshold=10)
+    keypoints, descriptors = corners.detectAndCompute(grey, None) if min(grey.shape) >= 8 else ((), None)
     return Fingerprint(
         detail / (np.linalg.norm(detail) + 1e-3),
         np.array([keypoint.pt for keypoint in keypoints], np.float32).reshape(-1, 2),

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mmcrack.images import write_image
+from mmcrack.images import shrink, write_image
 from mmcrack.measure.cracks import NO_MARKER, Measurement
 from mmcrack.report.overlays import draw_overlay
 from mmcrack.report.records import Record, crack_row, totals
@@ -40,11 +40,7 @@ def write_views(
     write_jpeg(settings.out / files["overlay"], draw_overlay(image, found.cracks, classes, found.mask))
     files["preview"] = files["overlay"]
     if zoom < 1:
-        size = [max(round(side * zoom), 1) for side in image.shape[1::-1]]
-        image, files["preview"] = (
-            cv2.resize(image, size, interpolation=cv2.INTER_AREA),
-            f"previews/{stem}.cracks.jpg",
-        )
+        image, files["preview"] = shrink(image, PREVIEW_PX), f"previews/{stem}.cracks.jpg"
         write_jpeg(settings.out / files["preview"], draw_overlay(image, found.cracks, classes, found.mask, zoom))
     write_jpeg(settings.out / files["photo"], image)
     return files

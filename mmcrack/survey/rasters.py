@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
+from mmcrack.images import shrunk_size
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inference.raster import Raster, open_raster, within
 from mmcrack.measure.raster import measure_raster
@@ -40,7 +41,7 @@ def raster_record(item: Input, predictor: Predictor, settings: Settings, stop: t
         rows = [crack_row(crack, settings.width_classes) for crack in cracks]
         write_geojson(settings.out / files["geojson"], cracks, rows, lambda xy: raster.to_crs(xy, "EPSG:4326")[:, :2])
         zoom = min(PREVIEW_PX / max(height, width), 1)
-        overview = raster.read(None, (max(round(height * zoom), 1), max(round(width * zoom), 1)))
+        overview = raster.read(None, shrunk_size((height, width), PREVIEW_PX)[::-1])
     write_jpeg(settings.out / files["photo"], overview)
     write_jpeg(settings.out / files["overlay"], draw_overlay(overview, cracks, settings.classes(scale), zoom=zoom))
     message = "Its own scale was used, not the one given." if settings.mm_per_px or settings.marker_mm else ""

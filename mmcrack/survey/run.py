@@ -23,14 +23,15 @@ from mmcrack.report.tables import write_tables
 from mmcrack.survey.inputs import RECORDS, Input
 from mmcrack.survey.settings import Settings
 
-_SMALL_PIXELS = 4_000_000
+SMALL_PIXELS = 4_000_000
+WORKERS = min(cv2.getNumberOfCPUs(), 4)  # more would only wait for the interpreter's lock
 _one_large_job = threading.RLock()
 
 
 @contextmanager
 def room_for(pixels: int) -> Iterator[None]:
     """Small pictures go side by side, which keeps every core busy. Large ones take turns, which bounds memory."""
-    if pixels <= _SMALL_PIXELS:
+    if pixels <= SMALL_PIXELS:
         yield
     else:
         with _one_large_job:
@@ -73,7 +74,7 @@ def run_survey(
             message = cause.replace(item.source, item.name)
             return Record(item.name, "video" if item.is_video else "picture", "failed", message)
 
-    workers = max(min(cv2.getNumberOfCPUs(), 4), sum(item.is_live for item in inputs))
+    workers = max(WORKERS, sum(item.is_live for item in inputs))
     with _stop_on_interrupt(stop), ThreadPoolExecutor(workers) as pool:
         records = list(tqdm(pool.map(handle, inputs), total=len(inputs), unit="input", leave=False, disable=None))
     write_tables(records, settings.out, graded=bool(settings.width_classes))

@@ -7,6 +7,7 @@ DEFAULT = "general"
 TERMS = {
     "general": "Some of its training data is for non-commercial research only.",
     "open": "Trained on MIT, CC BY, public-domain and generated images; meant for commercial work too.",
+    "scrwkv": "The paper's network, trained on DeepCrack, which is for non-commercial research and education only.",
 }
 
 

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import numpy as np
@@ -13,7 +14,8 @@ from mmcrack import InputError
 from mmcrack.apis.config import load_config
 from mmcrack.datasets import label_styles
 from mmcrack.datasets.layouts import SHARES, find_pairs, hashed_split
-from mmcrack.datasets.transforms import RandomCrackCrop
+from mmcrack.datasets.sampler import SeededSampler
+from mmcrack.datasets.transforms import LoadCrackMask, LoadPhoto, RandomCrackCrop
 from mmcrack.synthetic.scenes import cracked_concrete
 
 init_default_scope("mmseg")
@@ -94,6 +96,36 @@ def test_a_crop_keeps_its_label_on_the_crack(seed):
     label[20:40, 200:260] = 1
     crop = RandomCrackCrop(48, near_crack=1)(dict(img=np.dstack([label * 255] * 3), gt_seg_map=label))
     assert crop["gt_seg_map"].any() and ((crop["img"][..., 0] > 127) != crop["gt_seg_map"]).mean() < 0.01
+
+
+@given(st.integers(0, 9999))
+def test_a_crop_on_the_pixel_grid_blends_no_pixels(seed):
+    np.random.seed(seed)
+    label = (np.random.random((41, 70)) < 0.1).astype(np.uint8)
+    crop = RandomCrackCrop(32, scale=None)(dict(img=np.dstack([label * 255] * 3), gt_seg_map=label))
+    assert np.array_equal(crop["img"][..., 0], crop["gt_seg_map"] * 255)
+
+
+def test_pictures_are_drawn_by_their_area_of_crack(tmp_path):
+    for name, rows in enumerate((0, 1, 3)):
+        save(tmp_path / f"train_img/{name}.png", np.zeros((10, 10, 3), np.uint8))
+        save(tmp_path / f"train_lab/{name}.png", np.pad(np.full((rows, 10), 255, np.uint8), ((0, 10 - rows), (0, 0))))
+    drawn = list(itertools.islice(SeededSampler(training_set(tmp_path), by_crack_area=0.5, seed=0), 6000))
+    assert np.bincount(drawn) / 6000 == pytest.approx((1 / 3 + np.array([0, 0.25, 0.75])) / 2, abs=0.02)
+
+
+@pytest.mark.parametrize(("loader", "key"), [(LoadPhoto, "img"), (LoadCrackMask, "gt_seg_map")])
+def test_a_loader_keeps_what_fits_and_hands_out_copies(data_root, tmp_path, loader, key):
+    root = shutil.copytree(data_root, tmp_path / "other")
+    first, second = (dict(img_path=str(p), seg_map_path=str(m)) for p, m in find_pairs("TUT", root, "val"))
+    expected = loader()(dict(first))[key]
+    cached = loader(cache_mb=1.5e-6 * expected.nbytes)
+    for item in (first, second):
+        cached(dict(item))[key][:] = 7
+    shutil.rmtree(root)
+    assert np.array_equal(cached(first)[key], expected)
+    with pytest.raises(InputError):
+        cached(second)
 
 
 def test_a_loose_outline_keeps_only_the_dark_crack():

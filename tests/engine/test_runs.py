@@ -113,6 +113,19 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, trained, tmp_path):
     )
 
 
+def test_a_finale_changes_the_batches_and_leaves_batch_norm_as_it_is(data_root, tmp_path):
+    cfg = load_config(tiny_config(tmp_path), dict(work_dir=str(tmp_path)), data_root)
+    pipeline = [dict(step, size=48) if "size" in step else step for step in cfg.train_dataloader.dataset.pipeline]
+    cfg.train_cfg.finale = dict(share=1 / 3, batch_size=1, pipeline=pipeline)
+    runner, shapes = CrackRunner.from_cfg(cfg), []
+    runner.model.backbone.register_forward_pre_hook(lambda net, x: shapes.append(x[0].shape) if net.training else None)
+    runner.train()
+    assert shapes[4:] == [(1, 3, 48, 48)] * 2 and shapes[3] != shapes[4]
+    before, after = (read_checkpoint(tmp_path / f"iter_{step}.pth")["state_dict"] for step in (4, 6))
+    changed = {key.rpartition(".")[2] for key in before if not torch.equal(before[key], after[key])}
+    assert changed == {"weight", "bias"}
+
+
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     (tmp_path / "best.pth").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", lambda _: 1 / 0)

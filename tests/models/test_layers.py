@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
+from mmengine.registry import init_default_scope
 from torch import nn
 
 import mmcrack.register  # noqa: F401
@@ -14,12 +15,13 @@ from mmcrack.models.decode_heads.cshf import CSHFHead
 from mmcrack.models.layers.amcm import AMCM, grid_average
 from mmcrack.models.layers.convolutions import Conv2d, DilatedDepthwise, GroupSum, depthwise, pointwise
 from mmcrack.models.layers.dysample import DySample
+from mmcrack.models.layers.sciu import SCIU
 from mmcrack.models.layers.token_mixers import SnakeScan
 from mmcrack.models.losses.bce_dice import BCEDiceLoss
 from mmcrack.ops import dy_wkv_reference
 
 CONVOLUTIONS = [pointwise(8, 5), Conv2d(8, 6, 3, padding=1), Conv2d(8, 6, 2, 2), DilatedDepthwise(8), GroupSum(8, 2)]
-CONVOLUTIONS += [depthwise(8, size) for size in (1, 3, 5, 7, 9, 11)]
+CONVOLUTIONS += [pointwise(8, 13, bias=False), *(depthwise(8, size) for size in (1, 3, 5, 7, 9, 11))]
 
 
 @pytest.mark.parametrize("layer", CONVOLUTIONS, ids=repr)
@@ -32,14 +34,20 @@ def test_fast_convolutions_match_pytorch_in_value_and_gradient(layer, shape):
     torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
 
 
-def test_bfloat16_gradients_match_float32():
+@pytest.mark.parametrize(
+    "make",
+    [lambda: AMCM(48), lambda: SCIU(48, 0, 1, 0, None, dict(type="GBST"), dict(type="DSCD"))],
+    ids=["AMCM", "SCIU"],
+)
+def test_bfloat16_gradients_match_float32(make):
     torch.manual_seed(0)
-    full = AMCM(48)
+    init_default_scope("mmseg")
+    full, upstream = make(), torch.randn(2, 48, 20, 20)
     mixed, x = copy.deepcopy(full), torch.randn(2, 48, 20, 20).contiguous(memory_format=torch.channels_last)
-    full(x).square().mean().backward()
+    full(x).backward(upstream)
     with torch.autocast("cpu", torch.bfloat16):
-        loss = mixed(x).float().square().mean()
-    loss.backward()
+        y = mixed(x).float()
+    y.backward(upstream)
     for (name, expected), actual in zip(full.named_parameters(), mixed.parameters(), strict=True):
         if expected.ndim == 4:
             assert (actual.grad - expected.grad).norm() < 0.1 * expected.grad.norm(), name

@@ -1,0 +1,74 @@
+"""The timings of the training half. The rows are as in speed_field.py."""
+
+import json
+import shutil
+import statistics
+import sys
+from unittest import mock
+
+import speed_inputs as inputs
+import torch
+from yardstick import MMCRACK, Cost, best_of, run_process
+
+from mmcrack.apis.config import build_model, load_config
+from mmcrack.engine.memory import reuse_freed_memory
+from mmcrack.inference.runtime import OnnxModel
+from mmcrack.synthetic.scenes import cracked_concrete
+
+RUN = inputs.FOLDER / "run"
+FAMILIES = ("edge_finetune", "scrwkv_4l_short_deepcrack", "transmf_bn_short_deepcrack", "unet-w32_deepcrack")
+_ONLY_STEPS = [
+    *(f"{key}=None" for key in ("val_cfg", "val_dataloader", "val_evaluator", "train_cfg.finale")),
+    "export_when_trained=False",
+    "default_hooks.logger.interval=1",
+    "log_processor.window_size=1",
+]
+
+
+def _train(config, data, steps, *flags):
+    """The command's cost, a typical step's, and the share of a step spent waiting for data."""
+    shutil.rmtree(RUN, ignore_errors=True)
+    options = ["--cfg-options", f"train_cfg.max_iters={steps}", "train_dataloader.dataset.layout=TUT", *_ONLY_STEPS]
+    cost = run_process(
+        sys.executable, "tools/train.py", config, "--work-dir", RUN, "--data-root", data, *flags, *options
+    )
+    lines = next(RUN.glob("*/vis_data/scalars.json")).read_text().splitlines()
+    warm = [json.loads(line) for line in lines[steps // 2 :]]
+    waiting = sum(step["data_time"] for step in warm) / sum(step["time"] for step in warm)
+    return cost, Cost(statistics.median(step["time"] for step in warm), cost.gigabytes), waiting
+
+
+def _test(config, checkpoint, count):
+    options = ["--data-root", inputs.dataset(0, 0, count), "--cfg-options", "test_dataloader.dataset.layout=TUT"]
+    return run_process(sys.executable, "tools/test.py", config, checkpoint, "--work-dir", RUN, *options)
+
+
+def families():
+    for config in FAMILIES:
+        (short, *_), (long, step, waiting) = (_train(config, inputs.dataset(20, 0, 0), steps) for steps in (3, 30))
+        checkpoint = RUN / "iter_30.pth"
+        yield f"`{config}`: `tools/train.py`, 3 steps", short, long
+        yield f"one step, of which {waiting:.0%} waits for data", step
+        yield "`tools/test.py`, 2 pictures", *(_test(config, checkpoint, count) for count in (2, 20))
+        yield "`export`", run_process(MMCRACK, "export", config, checkpoint, "--out", RUN / "model.onnx")
+
+
+def scrwkv():
+    data = inputs.dataset(4, 0, 0, (512, 512))
+    for flags, steps in (((), 12), (("--amp",), 6)):
+        _, step, waiting = _train("scrwkv_4l_tut", data, steps, *flags)
+        yield f"SCRWKV, 512 x 512: {' '.join(['a training step', *flags])}, of which {waiting:.0%} waits for data", step
+    reuse_freed_memory()
+    model, picture = build_model(load_config("scrwkv_4l_tut")), torch.randn(1, 3, 512, 512)
+    yield "forward and backward alone", best_of(4, lambda: model(picture).mean().backward())
+    with mock.patch("mmcrack.models.layers.convolutions._runs_on_cpu", lambda x: False):
+        yield "the same on stock convolutions", best_of(3, lambda: model(picture).mean().backward())
+    with torch.no_grad():
+        yield "forward, in PyTorch", best_of(5, lambda: model(picture))
+        with torch.autocast("cpu", torch.bfloat16):
+            yield "forward, in PyTorch, bfloat16", best_of(2, lambda: model(picture))
+    exported, image = OnnxModel("scrwkv"), cracked_concrete((512, 512), 1)[0]
+    yield "forward, in ONNX Runtime", best_of(5, lambda: exported(image))
+
+
+PARTS = {part.__name__: part for part in (scrwkv, families)}

@@ -1,0 +1,24 @@
+"""Put a trained model into mmcrack/zoo: its weights, and the ONNX file made from them."""
+
+import argparse
+
+from safetensors.torch import save_file
+
+from mmcrack import zoo
+from mmcrack.apis.config import load_config
+from mmcrack.apis.export import export
+from mmcrack.engine.checkpoints import read_checkpoint
+from mmcrack.files import atomic_path
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("name", choices=zoo.TERMS)
+parser.add_argument("config")
+parser.add_argument("checkpoint")
+parser.add_argument("--int8", action="store_true")
+arguments = parser.parse_args()
+
+cfg = load_config(arguments.config, {"export.name": arguments.name})
+print(export(cfg, arguments.checkpoint, zoo.resolve(arguments.name, ".onnx"), arguments.int8))
+weights = read_checkpoint(arguments.checkpoint)["state_dict"]
+with atomic_path(zoo.resolve(arguments.name, ".safetensors")) as partial:
+    save_file({key: value.contiguous() for key, value in weights.items()}, partial)
