@@ -60,10 +60,19 @@ def read_image(path: str | Path) -> np.ndarray:
     """A picture as an upright (H, W, 3) RGB uint8 array."""
     image = open_upright(path)
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these
-        deep = np.asarray(image, dtype=np.float32)
-        grey = cv2.convertScaleAbs(deep, alpha=255 / white_level(float(deep.max()), image.mode == "F"))
-        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        return cv2.cvtColor(_to_bytes(np.asarray(image)), cv2.COLOR_GRAY2RGB)
+    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    # Of 16-bit colour Pillow keeps the high byte, which is next to nothing if only 10 to 14 bits are used.
+    if image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and pixels.max() < 64:
+        deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        if deep is not None and deep.dtype == np.uint16:
+            return cv2.cvtColor(_to_bytes(deep), cv2.COLOR_BGR2RGB)
+    return pixels
+
+
+def _to_bytes(deep: np.ndarray) -> np.ndarray:
+    finite = np.nan_to_num(deep.astype(np.float32), copy=False, posinf=0, neginf=0)
+    return cv2.convertScaleAbs(finite, alpha=255 / white_level(float(finite.max()), deep.dtype.kind == "f"))
 
 
 def shrunk_size(shape: Sequence[int], longest: int) -> tuple[int, int]:

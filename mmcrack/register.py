@@ -6,7 +6,7 @@ import io
 import warnings
 
 _MODULES = """
-    datasets.dataset datasets.generated datasets.mixed datasets.sampler datasets.transforms
+    datasets.dataset datasets.augmentations datasets.mixed datasets.sampler datasets.transforms
     engine.checkpoints engine.curves engine.loop engine.muon engine.one_channel engine.optim
     evaluation.metric evaluation.tta evaluation.visualization
     models.backbones.edge_encoder models.decode_heads.edge

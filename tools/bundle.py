@@ -17,7 +17,7 @@ parser.add_argument("checkpoint")
 parser.add_argument("--int8", action="store_true")
 arguments = parser.parse_args()
 
-cfg = load_config(arguments.config, {"export.name": arguments.name})
+cfg = load_config(arguments.config, {"export.name": arguments.name, "export.terms": zoo.TERMS[arguments.name]})
 print(export(cfg, arguments.checkpoint, zoo.resolve(arguments.name, ".onnx"), arguments.int8))
 weights = read_checkpoint(arguments.checkpoint)["state_dict"]
 with atomic_path(zoo.resolve(arguments.name, ".safetensors")) as partial:

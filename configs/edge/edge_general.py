@@ -7,4 +7,3 @@ sources = {"DeepCrack": dict(weight=72), "Ozgenel/Negative": dict(weight=36), "g
 train_dataloader = dict(dataset=dict(sources=sources))
 train_cfg = dict(max_iters=1200)
 optim_wrapper = dict(optimizer=dict(lr=4e-4))
-export = dict(_delete_=True, name="general", working_size=1024)

@@ -31,4 +31,3 @@ val_dataloader = test_dataloader = dict(dataset=dict(layout="CrackSC"))
 train_cfg = dict(max_iters=6000, val_interval=2000)
 # One set's validation images would pick a specialist, so the last checkpoint is the result.
 default_hooks = dict(checkpoint=dict(save_best=None))
-export = dict(name="open")

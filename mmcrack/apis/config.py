@@ -1,6 +1,7 @@
 """From a config's name to a config, and from a config to a model."""
 
 import copy
+import difflib
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -23,24 +24,41 @@ def load_config(
 ) -> Config:
     """Read a config file, or a shipped config by name, and apply `--cfg-options` and `--data-root`."""
     path = find_config(config)
-    if "" not in sys.path:
-        sys.path.append("")  # for custom_imports, as under `python -m`, but never ahead of an installed package
+    # For custom_imports: the current folder and the config's own, but never ahead of an installed package.
+    sys.path += [place for place in ("", str(path.resolve().parent)) if place not in sys.path]
     try:
         cfg = Config.fromfile(path)
         cfg.merge_from_dict(dict(options or {}))
     except Exception as error:  # a config is a program, and can fail as any program can
-        raise InputError(f"The config {path} cannot be loaded: {type(error).__name__}: {error}") from error
-    if "model" not in cfg:
-        raise InputError(f"The config {path} has no model.")
+        raise InputError(f"The config {path} cannot be loaded: {_first_cause(error)}") from error
+    _check_parts(cfg, path)
     # A prepared data set's config goes by its folder: that may have moved, and they are all called config.py.
     folder = path.resolve().parent
     cfg.setdefault("work_dir", str(Path("work_dirs", folder.name if is_prepared(folder) else path.stem)))
     if data_root is None and is_prepared(folder):
         data_root = folder
     if data_root is not None:
+        is_mix = any("sources" in dataset for dataset in datasets_of(cfg))  # whose root holds the sets' folders
         for dataset in datasets_of(cfg):
-            dataset.data_root = str(data_root)
+            dataset.data_root = str(Path(data_root, dataset.get("layout", "") if is_mix else ""))
     return cfg
+
+
+def _first_cause(error: BaseException) -> str:
+    """MMEngine answers any failed import with advice about PYTHONPATH, and a plain module with nothing at all."""
+    while isinstance(error, ImportError) and isinstance(error.__context__, ImportError):
+        error = error.__context__
+    return f"{type(error).__name__}: {error}" if str(error) else "it is a module, not a config."
+
+
+def _check_parts(cfg: Config, path: Path) -> None:
+    if "model" not in cfg:
+        raise InputError(f"The config {path} has no model.")
+    for part in (cfg.model.get(key) for key in ("backbone", "neck", "decode_head")):
+        if isinstance(part, dict) and isinstance(name := part.get("type"), str) and MODELS.get(name) is None:
+            close = difflib.get_close_matches(name, MODELS.module_dict, n=1, cutoff=0.85)
+            hint = f"Did you mean {close[0]}?" if close else "Name the module that registers it in custom_imports."
+            raise InputError(f"The config {path} uses {name}, which is not registered. {hint}")
 
 
 def datasets_of(cfg: Config) -> Iterator[Any]:

@@ -21,6 +21,7 @@ from mmcrack.apis.quantize import add_fourth_colour, quantize
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
 from mmcrack.inference.runtime import ModelInfo, OnnxModel
+from mmcrack.inference.tiling import SMALLEST_TILE
 from mmcrack.models.layers.sizing import pad_to_multiple, resize
 from mmcrack.synthetic.scenes import cracked_concrete
 
@@ -128,8 +129,8 @@ def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
         stretch_to=next((list(step["size"]) for step in pipeline if step["type"] == "ResizeBicubic"), None),
     )
     derived |= cfg.get("export", {})
-    if derived["name"] in zoo.TERMS and "name" in cfg.get("export", {}):
-        derived.setdefault("terms", zoo.TERMS[derived["name"]])
-    elif cfg.get("load_from") in zoo.TERMS:
+    if derived.get("working_size", SMALLEST_TILE) < SMALLEST_TILE:
+        raise InputError(f"export.working_size must be at least {SMALLEST_TILE}.")
+    if cfg.get("load_from") in zoo.TERMS:
         derived.setdefault("terms", f"Those of its own data, and of {cfg.load_from}: {zoo.TERMS[cfg.load_from]}")
     return ModelInfo(**derived)

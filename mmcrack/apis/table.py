@@ -16,17 +16,16 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.device import get_device
 
 from mmcrack.apis.complexity import complexity
 from mmcrack.apis.config import build_model, datasets_of, load_config
+from mmcrack.apis.table_text import markdown_table
 from mmcrack.datasets.layouts import find_pairs
 from mmcrack.engine.checkpoints import final_checkpoint
+from mmcrack.engine.device import usable_device
 from mmcrack.errors import InputError
 from mmcrack.files import write_csv, write_text
 from mmcrack.scoring.outputs import flatten, plot_precision_recall
-
-_SHOWN = ("pooled/f1", "pooled/miou", "published/ods", "published/miou", "centerline/cl_iou")
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,10 @@ def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
             row["problem"] = f"{type(error).__name__}: {error}"
         rows.append(row)
     write_csv(plan.out / "table.csv", list(dict.fromkeys(key for row in rows for key in row)), rows)
-    write_text(plan.out / "table.md", _markdown(rows, setups, plan))
-    plot_precision_recall(curves, plan.out / "pr_curves.png")
+    device = f"a CPU (threads: {torch.get_num_threads()})" if usable_device() == "cpu" else usable_device()
+    write_text(plan.out / "table.md", markdown_table(rows, setups, plan.seeds, device))
+    if curves:
+        plot_precision_recall(curves, plan.out / "pr_curves.png")
     return rows
 
 
@@ -142,15 +143,19 @@ def _summary(folders: Sequence[Path]) -> dict[str, Any]:
 
 
 def _mean_curve(folders: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
-    tables = [csv.DictReader((folder / "pr_curve.csv").read_text().splitlines()) for folder in folders]
-    points = np.array([[(point["precision"], point["recall"]) for point in table] for table in tables], float)
-    precision, recall = points[:, (points[..., 1] > 0).all(axis=0)].mean(axis=0).T
-    return precision, recall
+    """Averaged at equal recall, since one threshold means different things to different seeds."""
+    recalls, precisions = np.linspace(0, 1, 201), []
+    for folder in folders:
+        table = csv.DictReader((folder / "pr_curve.csv").read_text().splitlines())
+        points = sorted((float(point["recall"]), float(point["precision"])) for point in table)
+        recall, precision = np.array([point for point in points if point[0] > 0] or [(np.inf, 0)]).T
+        precisions.append(np.interp(recalls, recall, precision, left=np.nan, right=np.nan))
+    return np.mean(precisions, axis=0), recalls
 
 
 def _cost(cfg: Config) -> dict[str, float]:
-    total, model = complexity(cfg)[""], build_model(cfg).to(get_device())
-    picture, seconds = torch.zeros(1, 3, 512, 512, device=get_device()), []
+    total, model = complexity(cfg)[""], build_model(cfg).to(usable_device())
+    picture, seconds = torch.zeros(1, 3, 512, 512, device=usable_device()), []
     with torch.no_grad():
         for _ in range(3):
             start = time.perf_counter()
@@ -162,38 +167,10 @@ def _cost(cfg: Config) -> dict[str, float]:
 def _describe(cfg: Config, plan: Plan) -> str:
     length = f"{steps:,} steps" if (steps := cfg.train_cfg.get("max_iters")) else f"{cfg.train_cfg.epochs} epochs"
     recipe = f"the recipe of `{Path(plan.recipe).stem}`" if plan.recipe else "each config's own recipe"
-    return f"{cfg.test_dataloader.dataset.layout}, {plan.split} split, after {length} of {recipe}."
-
-
-def _markdown(rows: Sequence[dict], setups: set[str], plan: Plan) -> str:
-    def score(row: dict, key: str) -> str:
-        spread = row.get(f"{key} std")
-        return f"{row[key]:.4f}{'' if spread is None else f' ± {spread:.4f}'}" if key in row else "-"
-
-    table = [
-        ["config", "seeds", *_SHOWN, "parameters", "GMAC", "latency (ms)"],
-        ["---", *["---:"] * (len(_SHOWN) + 4)],
-    ]
-    for row in rows:
-        cost = (
-            [f"{row['params']:,}", f"{row['gmac']:.2f}", f"{row['latency_ms']:.0f}"] if "params" in row else ["-"] * 3
-        )
-        table.append(
-            [
-                row["config"].replace("|", r"\|"),
-                str(row["seeds"]),
-                *(score(row, key) for key in _SHOWN),
-                *cost,
-            ]
-        )
-    device = f"{torch.get_num_threads()} CPU threads" if get_device() == "cpu" else get_device()
-    return "\n".join(
-        [
-            *sorted(setups),
-            f"Mean ± standard deviation over seeds {', '.join(map(str, plan.seeds))}. GMAC and latency are for one "
-            f"512 x 512 picture, in PyTorch on {device}.\n",
-            *(f"| {' | '.join(cells)} |" for cells in table),
-            *(f"\n{row['config']}: {row['problem']}" for row in rows if row["problem"]),
-            "",
-        ]
+    dataset = cfg.test_dataloader.dataset
+    data = (
+        f"`{Path(dataset.data_root).name}`, laid out as {dataset.layout}"
+        if dataset.get("data_root")
+        else dataset.layout
     )
+    return f"{data}, {plan.split} split, after {length} of {recipe}."

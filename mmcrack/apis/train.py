@@ -5,12 +5,12 @@ from pathlib import Path
 
 import torch
 from mmengine.config import Config
-from mmengine.device import get_device
 from mmengine.dist import is_main_process
 from mmengine.runner import CheckpointLoader
 
 from mmcrack.apis.export import export
 from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
+from mmcrack.engine.device import usable_device
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
@@ -23,10 +23,11 @@ def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
     cfg.resume = resume or cfg.get("resume", False)
     if not cfg.resume and any(work_dir.glob("*.pth")):
         raise InputError(f"{work_dir} already holds a run. Continue it with --resume, or give another --work-dir.")
+    device = usable_device()
     if amp:
-        needs_float16 = get_device() == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
+        needs_float16 = device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
         cfg.optim_wrapper.type = "AmpOptimWrapper" if needs_float16 else "BFloat16OptimWrapper"
-    if get_device() != "cpu" and cfg.train_dataloader.get("num_workers") is None:
+    if device != "cpu" and cfg.train_dataloader.get("num_workers") is None:
         cfg.train_dataloader.num_workers = 4  # on a CPU they would only take cores from the model
     # Weights named in an init_cfg come through MMEngine's loader, which would unpickle anything.
     CheckpointLoader.register_scheme("", read_checkpoint, force=True)

@@ -19,8 +19,8 @@ def positive_int(text: str) -> int:
 
 
 def positive_float(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a finite number above 0")
+    if "," in text or not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a finite number above 0, written like 0.2")
     return float(text)
 
 
@@ -86,5 +86,6 @@ def run_config(arguments: argparse.Namespace) -> "Config":
         cfg.work_dir = str(arguments.work_dir)
     if arguments.crack_value is not None:
         for dataset in datasets_of(cfg):
-            dataset.crack_value = arguments.crack_value
+            if "sources" not in dataset:
+                dataset.crack_value = arguments.crack_value
     return cfg

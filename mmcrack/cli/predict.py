@@ -29,4 +29,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings = survey.settings(arguments, every=arguments.every, max_size=arguments.max_size, labelme=arguments.labelme)
     predictor = Predictor(arguments.model, arguments.threshold)
+    print(f"Model: {predictor.model.info.name}. Terms: {predictor.model.info.terms}", flush=True)
     return survey.summarize(predict_all(arguments.sources, predictor, settings, arguments.skip_done), settings)

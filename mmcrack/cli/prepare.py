@@ -5,7 +5,7 @@ from pathlib import Path
 from mmcrack import zoo
 from mmcrack.cli import options
 from mmcrack.datasets.layouts import MANIFEST
-from mmcrack.labels.pairing import name_some
+from mmcrack.errors import name_some
 from mmcrack.labels.shapes import LINE_WIDTH_PX
 from mmcrack.prepare.dataset import Choices, prepare
 from mmcrack.prepare.discovery import FORMATS

@@ -29,12 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--width-classes", type=_bounds, default=(), metavar="MM,MM", help="class bounds, such as 0.3,1.0"
     )
+    parser.add_argument("--title", default=Settings.title, help="the report's heading, such as the site and the date")
 
 
 def settings(arguments: argparse.Namespace, **more: Any) -> Settings:
     if arguments.out.exists() and not arguments.out.is_dir():
         raise InputError(f"--out must be a folder, and {arguments.out} is a file.")
-    return Settings(arguments.out, arguments.mm_per_px, arguments.marker_mm, arguments.width_classes, **more)
+    return Settings(
+        arguments.out, arguments.mm_per_px, arguments.marker_mm, arguments.width_classes, arguments.title, **more
+    )
 
 
 def summarize(records: Sequence[Record], settings: Settings) -> int:

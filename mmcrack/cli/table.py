@@ -8,7 +8,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("configs", nargs="+", metavar="CONFIG", help="a row each: files, or names of shipped configs")
     parser.add_argument("--out", type=Path, required=True, help="the folder for the runs and the table")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="(default: 0 1 2)")
-    parser.add_argument("--recipe", metavar="CONFIG", help="take everything but the model from this config")
+    parser.add_argument(
+        "--recipe", metavar="CONFIG", help="take everything but the model and its loss from this config"
+    )
     parser.add_argument("--data", metavar="LAYOUT", help="the data set, such as DeepCrack or prepared")
     parser.add_argument("--data-root", type=Path, help="its folder (default: data/LAYOUT)")
     parser.add_argument("--steps", type=options.positive_int, help="the training budget of each run")

@@ -27,12 +27,12 @@ class SeededSampler(InfiniteSampler):
         super().__init__(dataset, **kwargs)
 
     def _infinite_indices(self) -> Iterator[int]:
+        indices = super()._infinite_indices()
         if not self.by_crack_area:
-            yield from super()._infinite_indices()
-        shares = np.array([self.dataset.get_data_info(index)["crack_share"] for index in range(self.size)])
-        rng = np.random.default_rng(self.seed)
-        for index in super()._infinite_indices():
-            yield int(rng.choice(self.size, p=shares / shares.sum())) if rng.random() < self.by_crack_area else index
+            return indices
+        areas = np.array([self.dataset.get_data_info(index)["crack_share"] for index in range(self.size)])
+        rng, odds = np.random.default_rng(self.seed), areas / areas.sum()
+        return (int(rng.choice(self.size, p=odds)) if rng.random() < self.by_crack_area else i for i in indices)
 
     def _indices_of_rank(self) -> Iterator[int]:
         for position, index in zip(itertools.count(self.rank, self.world_size), super()._indices_of_rank()):

@@ -15,9 +15,8 @@ from mmseg.registry import HOOKS
 from torch import nn
 
 from mmcrack import zoo
-from mmcrack.errors import InputError
+from mmcrack.errors import InputError, name_some
 from mmcrack.files import atomic_path
-from mmcrack.labels.pairing import name_some
 
 FORMAT_VERSION = 1
 BEST = "best.pth"

@@ -14,7 +14,7 @@ from mmcrack.models.layers.sizing import pad_to_multiple
 
 @HOOKS.register_module()
 class OneChannelHook(Hook):
-    """Hands the logits on as `raw_logits`, pads sliding windows, and drops the meaningless `acc_seg`."""
+    """Hands on `raw_logits` and the `threshold`, pads sliding windows, and drops the meaningless `acc_seg`."""
 
     priority = "HIGHEST"  # ahead of the hook that logs the outputs
 
@@ -35,9 +35,10 @@ def _postprocess_keeping_logits(model: EncoderDecoder, logits: Tensor, samples: 
     samples = type(model).postprocess_result(model, logits.expand(-1, 2, -1, -1), samples)
     for sample in samples:
         raw = sample.seg_logits.data[:1].float()
+        sample.threshold = model.decode_head.threshold
         sample.raw_logits = PixelData(data=raw)
         sample.seg_logits = PixelData(data=raw.sigmoid())
-        sample.pred_sem_seg = PixelData(data=(sample.seg_logits.data > model.decode_head.threshold).float())
+        sample.pred_sem_seg = PixelData(data=(sample.seg_logits.data > sample.threshold).float())
     return samples
 
 

@@ -11,6 +11,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmcrack.engine.checkpoints import latest_checkpoint, load_weights, read_checkpoint
+from mmcrack.engine.device import usable_device
 from mmcrack.errors import InputError
 
 _runs = itertools.count()
@@ -23,7 +24,7 @@ class CrackRunner(Runner):
         super().__init__(experiment_name=name, **kwargs)
 
     def setup_env(self, env_cfg: dict) -> None:
-        if self.launcher == "pytorch" and get_device() == "cpu" and not torch.distributed.is_initialized():
+        if usable_device() == "cpu" and self.launcher == "pytorch" and not torch.distributed.is_initialized():
             torch.distributed.init_process_group("gloo")
         super().setup_env(env_cfg)
 

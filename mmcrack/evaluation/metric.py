@@ -17,7 +17,7 @@ from mmcrack.scoring.outputs import flatten, format_scores, write_scores
 
 @METRICS.register_module()
 class CrackMetric(BaseMetric):
-    """All the scores of docs/scoring.md, named `group/name`, such as `pooled/f1`.
+    """All the scores of docs/scoring.md, named `group/name`, such as `pooled/f1`, at the head's threshold.
 
     Args:
         output_dir: where to save each predicted mask, as 0 and 255.
@@ -26,24 +26,18 @@ class CrackMetric(BaseMetric):
 
     default_prefix = ""
 
-    def __init__(
-        self,
-        threshold: float = 0.5,
-        output_dir: str | None = None,
-        scores_dir: str | None = None,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, output_dir: str | None = None, scores_dir: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.threshold, self.output_dir, self.scores_dir = threshold, output_dir, scores_dir
+        self.output_dir, self.scores_dir = output_dir, scores_dir
 
     def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
             probability, logits = _probability_and_logits(sample)
             label = sample["gt_sem_seg"]["data"][0].cpu().numpy() == 1
-            path = Path(sample["img_path"])
-            self.results.append(count_image(path.name, probability, label, self.threshold, published_map(logits)))
+            path, threshold = Path(sample["img_path"]), sample.get("threshold", 0.5)
+            self.results.append(count_image(path.name, probability, label, threshold, published_map(logits)))
             if self.output_dir:
-                write_image(Path(self.output_dir, path.stem + ".png"), probability > self.threshold)
+                write_image(Path(self.output_dir, path.stem + ".png"), probability > threshold)
 
     def compute_metrics(self, results: list[ImageCounts]) -> dict[str, float]:
         scores = summarize(results)

@@ -18,5 +18,5 @@ class CrackTTAModel(BaseTTAModel):
         merged = views[0]
         for key in {"seg_logits", "raw_logits"} & set(merged.keys()):
             merged.set_field(PixelData(data=torch.stack([view.get(key).data for view in views]).mean(dim=0)), key)
-        merged.pred_sem_seg = PixelData(data=(merged.seg_logits.data > self.module.decode_head.threshold).float())
+        merged.pred_sem_seg = PixelData(data=(merged.seg_logits.data > merged.get("threshold", 0.5)).float())
         return merged

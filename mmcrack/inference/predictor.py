@@ -19,6 +19,8 @@ from mmcrack.inference.tiling import predict_tiled
 if TYPE_CHECKING:
     from mmcrack.inference.video_reader import VideoReader
 
+_LEAST_CONTRAST = 4  # grey levels
+
 
 class Predictor:
     """Finds cracks with an exported model. One predictor may be used from several threads.
@@ -74,9 +76,14 @@ class Predictor:
         info = self.model.info
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
-            return cv2.resize(self.model(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+            return cv2.resize(self._unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
         return self._at_every_scale(image)
 
     def _at_every_scale(self, image: np.ndarray) -> np.ndarray:
-        probability = predict_tiled(image, self.model, self.model.info.working_size)
+        probability = predict_tiled(image, self._unless_blank, self.model.info.working_size)
         return add_wide_cracks(probability, image, self._at_every_scale)
+
+    def _unless_blank(self, image: np.ndarray) -> np.ndarray:
+        """A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise."""
+        darkest, lightest, *_ = cv2.minMaxLoc(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+        return np.zeros(image.shape[:2], np.float32) if lightest - darkest < _LEAST_CONTRAST else self.model(image)

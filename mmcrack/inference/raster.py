@@ -101,12 +101,10 @@ class Raster:
     def _find_white(self) -> float:
         if self.dataset.dtypes[0] == "uint8":
             return 255
-        windows = self.windows()
-        samples = (
-            self.dataset.read(self._bands, window=core, masked=True) for core, _ in windows[:: len(windows) // 8 + 1]
-        )
-        peak = max(float(np.nanmax(sample.filled(0), initial=0)) for sample in samples)
-        return white_level(peak or 65535, np.dtype(self.dataset.dtypes[0]).kind == "f")
+        # Every window, since a sample of them may hold nothing but no-data.
+        blocks = (self.dataset.read(self._bands, window=core, masked=True).filled(0) for core, _ in self.windows())
+        peak = max(float(block.max(initial=0, where=np.isfinite(block))) for block in blocks)
+        return white_level(peak, np.dtype(self.dataset.dtypes[0]).kind == "f")
 
 
 def within(core: Window, padded: Window) -> tuple[slice, slice]:

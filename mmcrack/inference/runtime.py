@@ -4,6 +4,8 @@ import dataclasses
 import hashlib
 import json
 import os
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,13 +64,17 @@ class OnnxModel:
         try:
             self.session = onnxruntime.InferenceSession(contents, options, [*providers, "CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"{path} is not an ONNX model. `mmcrack export` makes one from a checkpoint.") from error
+            raise InputError(
+                f"{path} does not load as an ONNX model. `mmcrack export` makes one from a checkpoint. ({error})"
+            ) from error
+        self._turn = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()  # one at a time
         self.path, self.digest = path, hashlib.sha256(contents).hexdigest()[:12]
         self.info = _read_info(self.session.get_modelmeta().custom_metadata_map, path)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         try:
-            return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
+            with self._turn:
+                return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
         except Exception as error:
             raise InputError(f"The model fails on {image.shape[1]} x {image.shape[0]} pixels: {error}") from error
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 OVERLAP = 96
+SMALLEST_TILE = 320
 ALIGNMENT = 32  # tiles start on the network's coarsest grid, so they agree where they overlap
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from mmcrack.errors import InputError
+from mmcrack.errors import InputError, name_some
 
 _ROLE_SUFFIX = re.compile(r"[_-](mask|lab|label|gt|pre|pred|prediction)$")
 
@@ -27,11 +27,6 @@ def pair_by_stem(pictures: Sequence[Path], masks: Sequence[Path]) -> list[tuple[
         if owners.setdefault(matches[0], picture) != picture:
             raise InputError(f"The mask {matches[0]} matches both {owners[matches[0]]} and {picture}.")
     return [(picture, mask) for mask, picture in owners.items()]
-
-
-def name_some(paths: Sequence[object], most: int = 5) -> str:
-    rest = f" and {len(paths) - most} more" if len(paths) > most else ""
-    return ", ".join(map(str, paths[:most])) + rest
 
 
 def loose_stem(path: Path) -> str:

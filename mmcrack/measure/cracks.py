@@ -1,7 +1,7 @@
 """The figures for each crack."""
 
 import warnings
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import cv2
@@ -28,7 +28,7 @@ class Crack:
     Attributes:
         number: from 1, widest first.
         centerline: an (N, 2) polyline for each branch.
-        pixel: one pixel of it, by which to find it in the mask.
+        pixel: one pixel of it, by which to find it in the mask. It may lie in a pinhole.
         widest_x, widest_y: the place of the maximum width.
         direction_deg: of the long axis, from 0 (level) anticlockwise to below 180.
         width_method: `photo` where widths were refined on the photograph, else `mask`.
@@ -204,5 +204,8 @@ def _as_cracks(figures: dict, ranking: np.ndarray, lines: Centerlines, branch_cr
     bounds = np.searchsorted(lines.vertex_branch, np.arange(len(branch_crack) + 1)).tolist()
     for crack, (start, stop) in zip(branch_crack.tolist(), pairwise(bounds), strict=True):
         polylines[crack].append(lines.vertices[start:stop])
-    columns = [figures[item.name][ranking].tolist() for item in fields(Crack) if item.name in figures]
-    return list(map(Crack, range(1, len(ranking) + 1), [polylines[crack] for crack in ranking.tolist()], *columns))
+    rows = zip(ranking.tolist(), *(values[ranking].tolist() for values in figures.values()), strict=True)
+    return [
+        Crack(number, polylines[crack], **dict(zip(figures, row, strict=True)))
+        for number, (crack, *row) in enumerate(rows, start=1)
+    ]

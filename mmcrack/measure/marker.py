@@ -45,7 +45,9 @@ def write_marker_page(path: Path, side_mm: float) -> None:
     )
     draw.multiline_text((x, 15 * px_per_mm), text, 0, anchor="ma", align="center", font_size=4.5 * px_per_mm)
     with atomic_path(path) as partial:
-        page.convert("1", dither=Image.Dither.NONE).save(partial, dpi=(25.4 * px_per_mm,) * 2)
+        page.convert("1", dither=Image.Dither.NONE).save(
+            partial, dpi=(25.4 * px_per_mm,) * 2, title=f"{side_mm:g} mm marker"
+        )
 
 
 def apply_marker(mask: np.ndarray, image: np.ndarray, side_mm: float) -> tuple[np.ndarray, Scale | None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-_LARGEST_PINHOLE_PX = 30
+_LARGEST_PINHOLE_PX = 30  # the area within the centres of the pixels round it
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ def skeletonize(mask: np.ndarray, core: tuple[slice, slice] | None = None) -> Sk
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     marked = np.pad(mask[top : top + height, left : left + width].view(np.uint8), 1)
     origin = np.array([left - 1, top - 1])
-    filled = _fill_pinholes(marked)
+    filled = fill_pinholes(marked)
     places = thin(filled)
     xy = np.column_stack(np.divmod(places, filled.shape[1])[::-1]) + origin
     radius = cv2.distanceTransform(filled, cv2.DIST_L2, 5).ravel()[places] - 0.5
@@ -37,7 +37,7 @@ def skeletonize(mask: np.ndarray, core: tuple[slice, slice] | None = None) -> Sk
     return Skeleton(xy[inside], radius[inside], xy[inmost_first[first[counted]]], areas[piece[counted]])
 
 
-def _fill_pinholes(mask: np.ndarray) -> np.ndarray:
+def fill_pinholes(mask: np.ndarray) -> np.ndarray:
     """The skeleton would go round both sides of a pinhole, and count that stretch twice."""
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes = [contours[index] for index in np.flatnonzero(hierarchy[0, :, 3] >= 0)] if contours else []

@@ -12,13 +12,13 @@ from xml.etree import ElementTree
 import yaml
 
 from mmcrack.datasets.layouts import is_prepared
-from mmcrack.errors import InputError
+from mmcrack.errors import InputError, name_some
 from mmcrack.files import IMAGE_SUFFIXES, walk_files
 from mmcrack.labels.formats.coco import read_coco
 from mmcrack.labels.formats.cvat import read_cvat
 from mmcrack.labels.formats.labelme import read_labelme
 from mmcrack.labels.formats.yolo import read_yolo
-from mmcrack.labels.pairing import loose_stem, name_some, pair_by_stem
+from mmcrack.labels.pairing import loose_stem, pair_by_stem
 from mmcrack.labels.shapes import Annotation
 
 FORMATS = ("labelme", "cvat", "coco", "yolo", "masks")
@@ -121,7 +121,9 @@ def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
 
 
 def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> list[Labelled]:
-    by_place = {_place(path, root): path for path in pictures}
+    by_place = defaultdict(list)
+    for path in pictures:
+        by_place[_place(path, root)].append(path)
     texts = [path for path in _with_suffix(files, ".txt") if path.name != "classes.txt"]
     if not any(_place(path, root) in by_place for path in texts):
         return []
@@ -137,9 +139,13 @@ def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> l
             }
     items = []
     for path in texts:
-        if picture := by_place.get(_place(path, root)):
+        found = by_place[_place(path, root)]
+        found = [picture for picture in found if not _is_mask(picture.relative_to(root))] or found
+        if len(found) > 1:
+            raise InputError(f"{path} could label any of {name_some(found)}. Keep only the photograph under that name.")
+        if found:
             with reading(path):
-                items.append(Labelled(picture, read_yolo(path, picture, names)))
+                items.append(Labelled(found[0], read_yolo(path, found[0], names)))
     return items
 
 

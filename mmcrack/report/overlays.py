@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mmcrack.measure import Crack
+from mmcrack.measure.skeleton import fill_pinholes
 from mmcrack.report.width_classes import WidthClasses
 
 _MOST_NUMBERS = 100  # more would hide the picture; these are the widest
@@ -41,7 +42,7 @@ def draw_overlay(
 
 
 def _tint(overlay: np.ndarray, mask: np.ndarray, cracks: Sequence[Crack], colours: np.ndarray, zoom: float) -> None:
-    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    count, pieces = cv2.connectedComponents(fill_pinholes(mask.view(np.uint8)))
     palette = np.tile(colours[-1], (count, 1))
     palette[[pieces[crack.pixel[1], crack.pixel[0]] for crack in cracks]] = colours
     if zoom != 1:

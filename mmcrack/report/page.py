@@ -21,7 +21,9 @@ from mmcrack.report.width_classes import WidthClasses
 MOST_ROWS = 1000  # a browser lays out longer tables slowly, and cracks.csv has them all
 
 
-def write_report(records: Sequence[Record], out: Path, method: Mapping[str, str], bounds_mm: Sequence[float]) -> None:
+def write_report(
+    records: Sequence[Record], out: Path, title: str, method: Mapping[str, str], bounds_mm: Sequence[float]
+) -> None:
     """`method` holds lines that say how the cracks were found, such as the model and its terms."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -40,6 +42,7 @@ def write_report(records: Sequence[Record], out: Path, method: Mapping[str, str]
         if any(record.unit == unit for _, record in stills)
     ]
     page = environment.get_template("report.html").render(
+        title=title,
         records=records,
         problems=[record for record in records if record.message],
         stills=sorted(stills, key=lambda item: not item[1].cracks),
@@ -69,7 +72,7 @@ def _part(stills: list[tuple[int, Record]], classes: WidthClasses) -> dict[str, 
         length=lengths.sum(),
         widest=widths.max(initial=0),
         too_fine=len(fine),
-        typical_fine=float(np.median([row[f"width_mean_{classes.unit}"] for row in fine])) if fine else 0,
+        finest=min((row[f"width_mean_{classes.unit}"] for row in fine), default=0),
         classes=[
             dict(name=name, count=int((indices == index).sum()), length=lengths[indices == index].sum())
             for index, name in enumerate(classes.names)

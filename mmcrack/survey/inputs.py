@@ -10,10 +10,9 @@ from pathlib import Path, PurePosixPath
 from mmcrack.errors import InputError
 from mmcrack.files import walk_files
 from mmcrack.inference.addresses import camera_of, is_url, public_name
+from mmcrack.survey.claims import is_ours
 
 VIDEO_SUFFIXES = frozenset(".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split())  # noqa: SIM905
-RECORDS = ".mmcrack"
-OUTPUT_FOLDERS = ("masks", "overlays", "previews", "frames", "geojson", "labelme")
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,8 @@ class Input:
         return self.is_live or Path(self.source).suffix.lower() in VIDEO_SUFFIXES
 
 
-def find_inputs(
-    sources: Sequence[str], suffixes: Collection[str], out: Path, written: Sequence[str] = OUTPUT_FOLDERS
-) -> list[Input]:
-    """Files as they are named, and everything with one of `suffixes` below each folder.
-
-    None may lie in the `written` folders of `out`.
-    """
+def find_inputs(sources: Sequence[str], suffixes: Collection[str]) -> list[Input]:
+    """Files as they are named, and everything with one of `suffixes` below each folder."""
     found: dict[object, tuple[str, PurePosixPath, PurePosixPath]] = {}
     for source in sources:
         path = Path(source)
@@ -56,27 +50,7 @@ def find_inputs(
             )
     if not found:
         raise InputError(f"Nothing to read in {', '.join(sources)}. Looked for {' '.join(sorted(suffixes))}.")
-    _claim_outputs([Path(source) for source, *_ in found.values()], out, written)
     return _named(list(found.values()))
-
-
-def _claim_outputs(paths: Sequence[Path], out: Path, folders: Sequence[str]) -> None:
-    written = {(out / folder).resolve() for folder in folders}
-    for path in paths:
-        if not written.isdisjoint(path.resolve().parents):
-            raise InputError(f"The input {path} lies where the outputs would go. Give another --out.")
-    names = (*folders, "cracks.csv", "images.csv", "report.html")
-    for name in names:
-        if not _claim(out / name).exists() and ((out / name).is_file() or any((out / name).glob("*"))):
-            raise InputError(f"{out / name} was not made by mmcrack, and would be written over. Give another --out.")
-    (out / RECORDS).mkdir(parents=True, exist_ok=True)
-    for name in names:
-        _claim(out / name).touch()
-
-
-def _claim(output: Path) -> Path:
-    """The empty file that marks a folder or table as ours."""
-    return output.parent / RECORDS / f"owns-{output.name}"
 
 
 def _is_live(source: str) -> bool:
@@ -86,11 +60,7 @@ def _is_live(source: str) -> bool:
 def _walk(root: Path, suffixes: Collection[str]) -> list[Path]:
     """A folder that cannot be listed counts as an input, so that it is reported and the rest are done."""
     closed: list[OSError] = []
-    files = [
-        path
-        for path in walk_files(root, lambda folder: _claim(folder).exists(), closed.append)
-        if path.suffix.lower() in suffixes
-    ]
+    files = [path for path in walk_files(root, is_ours, closed.append) if path.suffix.lower() in suffixes]
     return files + [Path(error.filename) for error in closed if Path(error.filename) != root]
 
 

@@ -16,7 +16,8 @@ from mmcrack.labels.masks import describe_values
 from mmcrack.labels.pairing import loose_stem
 from mmcrack.measure.cracks import measure_picture
 from mmcrack.report.records import Record
-from mmcrack.survey.inputs import OUTPUT_FOLDERS, Input, find_inputs
+from mmcrack.survey.claims import OUTPUT_FOLDERS, claiming
+from mmcrack.survey.inputs import Input, find_inputs
 from mmcrack.survey.pictures import picture_record
 from mmcrack.survey.run import room_for, run_survey
 from mmcrack.survey.settings import Settings
@@ -28,9 +29,10 @@ def measure_all(
     sources: Sequence[str], settings: Settings, photos: Path | None = None, crack_value: CrackValue = None
 ) -> list[Record]:
     """`photos` is a folder of the masks' photographs, under the same names, or one mask's photograph."""
-    masks = find_inputs(sources, IMAGE_SUFFIXES, settings.out, _WRITTEN)
+    masks = find_inputs(sources, IMAGE_SUFFIXES)
+    pictures = find_inputs([str(photos)], IMAGE_SUFFIXES) if photos else []
     by_stem: dict[str, list[Input]] = {}
-    for photo in find_inputs([str(photos)], IMAGE_SUFFIXES, settings.out, _WRITTEN) if photos else []:
+    for photo in pictures:
         by_stem.setdefault(_key(photo), []).append(photo)
 
     def photo_of(item: Input) -> str:
@@ -57,7 +59,8 @@ def measure_all(
                 record.message = f"No pixel has the crack value {crack_value}. It holds {describe_values(pixels)}."
             return record
 
-    return run_survey(masks, process, settings, {"Masks": "Supplied by the user; no model was run"})
+    with claiming(settings.out, [Path(item.source) for item in masks + pictures], _WRITTEN):
+        return run_survey(masks, process, settings, {"Masks": "Supplied by the user; no model was run"})
 
 
 def _key(item: Input) -> str:

@@ -13,6 +13,7 @@ from mmcrack.images import read_image, write_image
 from mmcrack.inference.predictor import Predictor
 from mmcrack.measure.cracks import measure_picture
 from mmcrack.report.records import Record
+from mmcrack.survey.claims import claiming
 from mmcrack.survey.inputs import VIDEO_SUFFIXES, Input, find_inputs
 from mmcrack.survey.pictures import picture_record
 from mmcrack.survey.run import SMALL_PIXELS, WORKERS, room_for, run_survey
@@ -22,7 +23,7 @@ from mmcrack.survey.settings import Settings
 def predict_all(
     sources: Sequence[str], predictor: Predictor, settings: Settings, skip_done: bool = False
 ) -> list[Record]:
-    inputs = find_inputs(sources, IMAGE_SUFFIXES | VIDEO_SUFFIXES, settings.out)
+    inputs = find_inputs(sources, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
     # Where every worker has a picture of its own, more threads inside the model would only fight them for cores.
     for_small = predictor
     if len(inputs) > WORKERS:
@@ -53,7 +54,11 @@ def predict_all(
         "Model's terms": model.info.terms,
         "Threshold": f"{predictor.threshold:g}",
     }
-    return run_survey(inputs, process, settings, method, skip_done)
+    if any(item.is_video for item in inputs):
+        shrunk = f", shrunk to at most {settings.max_size} px a side" if settings.max_size else ""
+        method["Video frames"] = ("All" if settings.every == 1 else f"One in {settings.every}") + shrunk
+    with claiming(settings.out, [Path(item.source) for item in inputs]):
+        return run_survey(inputs, process, settings, method, skip_done)
 
 
 def _photo_record(item: Input, image: np.ndarray, predictor: Predictor, settings: Settings) -> Record:

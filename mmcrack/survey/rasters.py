@@ -14,12 +14,12 @@ from mmcrack.files import atomic_path
 from mmcrack.images import shrunk_size
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inference.raster import Raster, open_raster, within
-from mmcrack.measure.raster import measure_raster
 from mmcrack.report.geojson import write_geojson
 from mmcrack.report.overlays import draw_overlay
 from mmcrack.report.records import Record, crack_row, totals
 from mmcrack.survey.inputs import Input
 from mmcrack.survey.pictures import PREVIEW_PX, write_jpeg
+from mmcrack.survey.raster_cracks import measure_raster
 from mmcrack.survey.settings import Settings
 
 _BORDER = np.ones((9, 9), np.uint8)  # resampling darkens the few pixels beside no-data

@@ -5,9 +5,10 @@ import hashlib
 import json
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -20,7 +21,8 @@ from mmcrack.files import write_text
 from mmcrack.report.page import write_report
 from mmcrack.report.records import Record
 from mmcrack.report.tables import write_tables
-from mmcrack.survey.inputs import RECORDS, Input
+from mmcrack.survey.claims import RECORDS
+from mmcrack.survey.inputs import Input
 from mmcrack.survey.settings import Settings
 
 SMALL_PIXELS = 4_000_000
@@ -53,10 +55,10 @@ def run_survey(
         skip_done: reuse an earlier run's result where the input, the method and the settings are the same.
     """
     stop = threading.Event()
-    recipe = repr((__version__, dict(method), dataclasses.replace(settings, out=Path())))
+    recipe = repr((__version__, dict(method), dataclasses.replace(settings, out=Path(), title="")))
 
     def handle(item: Input) -> Record:
-        saved = settings.out / RECORDS / f"{hashlib.sha256(os.fsencode(item.stem)).hexdigest()[:20]}.json"
+        saved = _saved(item, settings.out)
         try:
             fingerprint = None if item.is_live else _fingerprint(item, recipe)
             if skip_done and fingerprint and (record := _reusable(saved, fingerprint, settings.out)):
@@ -76,10 +78,24 @@ def run_survey(
 
     workers = max(WORKERS, sum(item.is_live for item in inputs))
     with _stop_on_interrupt(stop), ThreadPoolExecutor(workers) as pool:
-        records = list(tqdm(pool.map(handle, inputs), total=len(inputs), unit="input", leave=False, disable=None))
+        futures = [pool.submit(handle, item) for item in inputs]
+        for future in tqdm(futures, unit="input", leave=False, disable=None):
+            while wait([future], timeout=0.5).not_done:  # on Windows, a wait with no end holds Ctrl-C back
+                pass
+    records = [future.result() for future in futures]
     write_tables(records, settings.out, graded=bool(settings.width_classes))
-    write_report(records, settings.out, method, settings.width_classes)
+    write_report(records, settings.out, settings.title, method, settings.width_classes)
+    if earlier := set((settings.out / RECORDS).glob("*.json")) - {_saved(item, settings.out) for item in inputs}:
+        print(
+            f"note: {settings.out} also holds an earlier run's files, for {len(earlier)} other inputs. They are not in "
+            "this report. To hand a folder over, run into a new one.",
+            file=sys.stderr,
+        )
     return records
+
+
+def _saved(item: Input, out: Path) -> Path:
+    return out / RECORDS / f"{hashlib.sha256(os.fsencode(item.stem)).hexdigest()[:20]}.json"
 
 
 def _fingerprint(item: Input, recipe: str) -> str:

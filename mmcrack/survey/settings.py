@@ -13,6 +13,7 @@ class Settings:
     mm_per_px: float | None = None
     marker_mm: float | None = None
     width_classes: tuple[float, ...] = ()
+    title: str = "Crack report"
     every: int = 1
     max_size: int | None = None
     labelme: bool = False

@@ -114,7 +114,7 @@ def video_record(item: Input, predictor: Predictor, settings: Settings, stop: th
         finally:
             frames.writer.close(video.end_time)
     if video.damaged:
-        record.message += f" {video.damaged:,} damaged frames were skipped."
+        record.message += f" Skipped damaged frames: {video.damaged:,}."
     if frames.without_marker:
         record.message += f" No marker was found in {frames.without_marker:,} frames, which are measured in pixels."
     record.video = frames.describe(item.stem, video.end_time, video.dropped)

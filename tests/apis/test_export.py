@@ -57,6 +57,7 @@ def test_an_8_bit_export_is_written_only_if_it_finds_the_same_cracks(
     if least_agreement == 1:
         assert status == 2 and "without --int8" in error and not any(tmp_path.iterdir())
     else:
+        assert OnnxModel(out).info.terms.startswith("Those of its own data")
         assert out.stat().st_size < zoo.resolve("open", ".safetensors").stat().st_size / 2
         expected = inference_model(build_model(load_config("edge_open"), "open"), image[..., ::-1].copy())
         found, exact = OnnxModel(out)(image) > 0.5, expected.pred_sem_seg.data[0].numpy() == 1

@@ -145,3 +145,9 @@ def test_the_mixed_set_paints_cracks_that_are_darker_than_their_surface():
         grey, crack = item["inputs"].float().mean(0), item["data_samples"].gt_sem_seg.data[0] == 1
         darker.append(bool(grey[crack].mean() < grey[~crack].mean()))
     assert np.mean(darker) > 0.8
+
+
+def test_the_root_of_a_mix_holds_the_folder_that_it_is_scored_on(tmp_path):
+    cfg = load_config("edge_open", data_root=tmp_path)
+    roots = [cfg[f"{part}_dataloader"].dataset.data_root for part in ("train", "val")]
+    assert roots == [str(tmp_path), str(tmp_path / "CrackSC")]

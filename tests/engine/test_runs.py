@@ -7,7 +7,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
+import mmengine.device.utils
 import numpy as np
 import pytest
 import torch
@@ -19,7 +21,9 @@ from mmcrack import Predictor
 from mmcrack.apis.config import load_config
 from mmcrack.cli import main
 from mmcrack.engine.checkpoints import AtomicBackend, read_checkpoint
+from mmcrack.engine.device import usable_device
 from mmcrack.engine.runner import CrackRunner
+from mmcrack.evaluation.metric import CrackMetric
 
 TOOLS = Path(__file__).parents[2] / "tools"
 
@@ -74,6 +78,8 @@ def test_testing_saves_masks_that_can_be_seen_and_scores_as_the_command_does(cli
     scored = json.loads(cli("score", tmp_path / "masks", data_root / "test_lab", "--json")[1])
     assert (scored["pooled"]["f1"], scored["centerline"]) == (tested["pooled"]["f1"], tested["centerline"])
     assert cli(*call, "--out", data_root / "test_lab")[0] == 2
+    assert cli(*call, "--out", tmp_path / "masks", "--cfg-options", "model.decode_head.threshold=0.999")[0] == 0
+    assert not any(load(path).any() for path in (tmp_path / "masks").iterdir())
 
 
 def test_a_used_work_folder_is_left_alone(cli, trained):
@@ -189,10 +195,21 @@ def test_a_checkpoint_of_another_model_or_a_cut_one_is_named(cli, trained, tmp_p
     assert "damaged" in cli("test", config, tmp_path / "cut.pth", *data, "--work-dir", tmp_path)[2]
 
 
-def test_validation_runs_on_its_own(trained, data_root, tmp_path):
-    config, work, _ = trained
-    cfg = load_config(config, dict(work_dir=str(tmp_path), load_from=str(work / "best.pth")), data_root)
-    assert CrackRunner.from_cfg(cfg).val()["pooled/f1"] == read_checkpoint(work / "best.pth")["meta"]["score"]
+def test_the_best_checkpoint_is_the_best_and_validation_runs_on_its_own(data_root, tmp_path, monkeypatch):
+    scores = iter([0.2, 0.7, 0.4, 0.9])
+    monkeypatch.setattr(CrackMetric, "compute_metrics", lambda *_: {"pooled/f1": next(scores)})
+    cfg = load_config(tiny_config(tmp_path), {"work_dir": str(tmp_path), "train_cfg.val_interval": 2}, data_root)
+    runner = CrackRunner.from_cfg(cfg)
+    runner.train()
+    assert runner.val()["pooled/f1"] == 0.9
+    assert read_checkpoint(tmp_path / "best.pth")["meta"]["score"] == 0.7
+    assert same_weights(tmp_path / "best.pth", tmp_path / "iter_4.pth")
+
+
+def test_a_device_that_cannot_run_the_networks_gives_way_to_the_cpu(monkeypatch):
+    monkeypatch.setattr(mmengine.device.utils, "DEVICE", "mps")
+    monkeypatch.setattr(torch.nn.functional, "grid_sample", mock.Mock(side_effect=NotImplementedError))
+    assert usable_device() == mmengine.device.get_device() == "cpu"
 
 
 def test_a_stock_runner_takes_our_config_and_a_stock_head_logs_no_accuracy(data_root, tmp_path):
@@ -221,8 +238,10 @@ def test_two_processes_train_and_score_as_one_does(cli, trained, tmp_path):
     ]
     options = [*data, "--work-dir", tmp_path, "--launcher", "pytorch"]
     subprocess.run([*launch, TOOLS / "train.py", config, *options], check=True, timeout=200)
-    subprocess.run([*launch, TOOLS / "test.py", config, tmp_path / "best.pth", *options], check=True, timeout=200)
-    assert cli("test", config, tmp_path / "best.pth", *data, "--work-dir", tmp_path / "one")[0] == 0
+    subprocess.run(
+        [*launch, TOOLS / "test.py", config, tmp_path / "best.pth", *options, "--tta"], check=True, timeout=200
+    )
+    assert cli("test", config, tmp_path / "best.pth", *data, "--tta", "--work-dir", tmp_path / "one")[0] == 0
     two, one = (json.loads((folder / "test/scores.json").read_text()) for folder in (tmp_path, tmp_path / "one"))
     assert all(two[group] == pytest.approx(one[group], abs=1e-4) for group in one) and one["pooled"]["ods"] > 0
     assert len((tmp_path / "test/per_image.csv").read_text().splitlines()) == 1 + 3

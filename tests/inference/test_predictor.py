@@ -92,7 +92,7 @@ def test_a_wrong_array_is_explained(array):
 
 
 def test_a_wrong_model_is_explained(tmp_path):
-    with pytest.raises(InputError, match="general and open"):
+    with pytest.raises(InputError, match="general, open"):
         Predictor("generl")
     (tmp_path / "best.pth").write_bytes(b"weights")
     with pytest.raises(InputError, match="mmcrack export"):
@@ -102,7 +102,8 @@ def test_a_wrong_model_is_explained(tmp_path):
 def test_the_bundled_models_are_small_and_state_their_terms(cli):
     assert "research only" in cli("list")[1]
     for name, terms in zoo.TERMS.items():
-        assert all(0 < zoo.resolve(name, suffix).stat().st_size < 5e6 for suffix in (".onnx", ".safetensors", ".md"))
+        limit = 6e6 if name == "scrwkv" else 5e6
+        assert all(0 < zoo.resolve(name, suffix).stat().st_size < limit for suffix in (".onnx", ".safetensors", ".md"))
         assert Predictor(name).model.info.terms == terms
 
 
@@ -114,6 +115,12 @@ import contextlib, os, sys
 sockets = []
 watched = ("socket.connect", "socket.sendto", "socket.getaddrinfo")
 sys.addaudithook(lambda event, _: event in watched and sockets.append(event))
+opted_out = []
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def note_import(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        opted_out.append(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(note_import)
 from mmcrack.cli import main
 photo, masks, out = sys.argv[1:]
 assert main(["predict", photo, "--out", out]) == main(["measure", masks, "--out", out]) == 0
@@ -122,7 +129,7 @@ for call in (["--help"], ["train", "--help"]):
     with contextlib.suppress(SystemExit):
         main(call)
 assert not sockets and not {"torch", "mmengine", "mmseg", "mmcv"} & set(sys.modules)
-assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+assert opted_out == ["1"], "its own sockets are out of sight here, so it must be told before it loads"
 """
     subprocess.run([sys.executable, "-c", script, photo, masks, tmp_path / "out"], check=True)
 

@@ -9,10 +9,11 @@ from mmengine.registry import init_default_scope
 from torch import nn
 
 import mmcrack.register  # noqa: F401
-from mmcrack.engine.muon import orthogonalize
+from mmcrack.engine.muon import ConvMuon, orthogonalize
 from mmcrack.models.backbones.sfe import SFE
 from mmcrack.models.decode_heads.cshf import CSHFHead
 from mmcrack.models.layers.amcm import AMCM, grid_average
+from mmcrack.models.layers.basic import Bottleneck
 from mmcrack.models.layers.convolutions import Conv2d, DilatedDepthwise, GroupSum, depthwise, pointwise
 from mmcrack.models.layers.dysample import DySample
 from mmcrack.models.layers.sciu import SCIU
@@ -133,3 +134,20 @@ def test_a_batch_that_is_all_ignored_has_no_loss_and_no_gradient():
 def test_muon_evens_out_the_singular_values(shape):
     values = torch.linalg.svdvals(orthogonalize(torch.randn(shape) * torch.linspace(1, 9, shape[1])))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+def test_a_bottleneck_is_its_three_layers():
+    layer, x = Bottleneck(8, 3, 6), torch.randn(2, 8, 4, 5)
+    torch.testing.assert_close(layer(x), layer.up(layer.scale(layer.down(x))))
+
+
+def test_muon_steps_matrices_along_their_polar_factor_and_leaves_the_rest_to_adamw():
+    layer = nn.Linear(64, 16)
+    twin, start = copy.deepcopy(layer), layer.weight.detach().clone()
+    layer.weight.grad, layer.bias.grad = torch.randn(16, 64) * torch.linspace(1, 9, 16)[:, None], torch.randn(16)
+    twin.bias.grad = layer.bias.grad.clone()
+    ConvMuon(layer.parameters(), lr=0.01, weight_decay=0).step()
+    torch.optim.AdamW([twin.bias], lr=0.01, weight_decay=0).step()
+    u, _, v = torch.linalg.svd(layer.weight.grad, full_matrices=False)
+    assert F.cosine_similarity((start - layer.weight).flatten(), (u @ v).flatten(), dim=0) > 0.97
+    assert torch.equal(layer.bias, twin.bias)

@@ -269,3 +269,14 @@ def test_no_labelled_picture_is_dropped_or_swapped_in_silence(source):
     shutil.copy(source / "images/q.json", source / "images/p.json")
     shutil.copy(source / "images/r.jpg", source / "images/p.jpg")
     assert [item.picture.stem for item in discover(source)[1]] == NAMES
+
+
+def test_a_mask_is_never_taken_for_the_photograph_of_a_yolo_label(tmp_path, barred):
+    photo = save(tmp_path / "images/a.jpg", barred)
+    save(tmp_path / "masks/a.png", barred[..., 0] < 100)
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels/a.txt").write_text("0 0.1 0.1 0.9 0.1 0.5 0.5")
+    assert [item.picture for item in discover(tmp_path)[1]] == [photo]
+    (tmp_path / "masks/a.png").rename(tmp_path / "images/a.png")
+    with pytest.raises(InputError, match="could label any of"):
+        discover(tmp_path)

@@ -22,7 +22,7 @@ def report(tmp_path_factory, dark_model):
     write_video(folder / "in/odd.mp4", [image[:89, :139].copy()] * 10, range(0, 400, 40))
     (folder / "in/<b>broken.jpg").touch()
     call = f"predict {folder}/in --out {folder}/out --model {dark_model} --mm-per-px 1 --width-classes 5,20"
-    assert main(call.split()) == 1
+    assert main([*call.split(), "--title", "<i>Pier</i> 3"]) == 1
     return (folder / "out").rename(folder / "moved")
 
 
@@ -55,6 +55,7 @@ def column(page, number):
 
 def test_it_states_its_method_its_classes_and_its_failures(page):
     assert all(text in page.inner_text("#method") for text in ("dark", "terms", "0.5", "1 mm per pixel"))
+    assert page.inner_text("h1") == "<i>Pier</i> 3"
     assert "<b>broken.jpg" in page.inner_text("#problems")
     assert page.locator(".classes td:nth-child(2)").all_inner_texts() == ["1", "1", "1"]
 

@@ -104,3 +104,14 @@ def test_the_command_pairs_by_stem_and_reads_0_1_predictions(cli, tmp_path):
     assert (status, out) == (2, "") and "No prediction" in error and "b.png" in error
     save(tmp_path / "p/b.png", label[:9])
     assert "20 x 9" in cli("score", tmp_path / "p", tmp_path / "l")[2]
+
+
+def test_a_faint_map_among_maps_is_not_a_mask_and_floats_must_be_probabilities(cli, tmp_path):
+    line = np.eye(20, dtype=np.uint8)
+    for name, prediction, label in (("a", line * 200 + 3, line), ("b", line * 0 + 1, line * 0)):
+        save(tmp_path / f"p/{name}.png", prediction)
+        save(tmp_path / f"l/{name}.png", label)
+    assert json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json")[1])["pooled"]["f1"] == 1
+    (tmp_path / "p/a.png").unlink()
+    save(tmp_path / "p/a.tif", line * np.float32(200) + 3)
+    assert "not probabilities" in cli("score", tmp_path / "p", tmp_path / "l")[2]

@@ -4,6 +4,7 @@ import struct
 import sys
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from helpers import load, rows_of, save, save_turned
@@ -42,6 +43,11 @@ def test_every_kind_of_file_gives_the_same_mask(predict, barred, tmp_path):
     save(folder / "deep.2.tif", barred[..., 0] * np.uint16(257))
     save(folder / "twelve_bits.png", barred[..., 0] * np.uint16(16))
     save(folder / "float.tif", barred[..., 0] / np.float32(255))
+    for suffix in ("png", "tif"):
+        cv2.imwrite(str(folder / f"twelve_bit_colour_{suffix}.{suffix}"), barred * np.uint16(16))
+    holed = barred[..., 0] / np.float32(255)
+    holed[22, 50:52] = np.nan, np.inf
+    save(folder / "not_finite.tif", holed)
     save_turned(folder / "phone.jpg", barred)
     assert predict()[0] == 0
     for path in folder.iterdir():
@@ -84,7 +90,7 @@ def test_two_inputs_never_share_an_output(predict, barred, tmp_path):
         "in/c.png",
         "more/c.png",
         "in/D.png",
-        "in/d.png",
+        "more/d.png",
     ):
         save(tmp_path / name, barred)
     assert predict(tmp_path / "in", tmp_path / "more", tmp_path / "in/c.png")[0] == 0
@@ -102,6 +108,19 @@ def test_outputs_are_never_taken_for_inputs_or_written_over_them(cli, predict, b
     for source in ("set", "set/masks", "in"):
         assert predict(tmp_path / source, out=tmp_path / "set")[0] == 2
     assert (tmp_path / "set/masks/a.png").read_bytes() == own
+
+
+def test_a_folder_that_no_run_wrote_stays_the_users(predict, barred, tmp_path):
+    save(tmp_path / "in/a.png", barred)
+    predict(out=tmp_path / "in")
+    save(tmp_path / "in/frames/b.png", barred)
+    assert predict()[0] == 0 and masks_in(tmp_path / "out") == ["a.png", "frames/b.png"]
+
+
+def test_files_left_by_an_earlier_run_are_kept_and_pointed_out(predict, barred, tmp_path):
+    first, second = (save(tmp_path / f"in/{name}.png", barred) for name in "ab")
+    assert "earlier run" not in predict(first)[2] + predict(first)[2]
+    assert "for 1 other inputs" in predict(second)[2] and masks_in(tmp_path / "out") == ["a.png", "b.png"]
 
 
 def test_a_rerun_skips_only_what_is_unchanged(predict, barred, tmp_path, monkeypatch):

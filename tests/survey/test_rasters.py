@@ -9,7 +9,7 @@ from shapes import make_shape
 
 from mmcrack import measure_mask
 from mmcrack.inference import raster
-from mmcrack.measure import raster as measure_raster
+from mmcrack.survey import raster_cracks
 
 FOOT = 1200 / 3937
 DEGREE = 111_319.49, 110_574.28  # metres along the equator, and along a meridian there
@@ -24,7 +24,7 @@ GRIDS = {
 
 @pytest.fixture
 def predict(cli, dark_model, tmp_path, monkeypatch):
-    for module in (raster, measure_raster):
+    for module in (raster, raster_cracks):
         monkeypatch.setattr(module, "CORE", 128)
     return lambda source: cli("predict", source, "--out", tmp_path / "out", "--model", dark_model)
 
@@ -82,6 +82,15 @@ def test_no_data_is_neither_crack_nor_surface(predict, tmp_path, how):
     [row] = rows_of(tmp_path / "out/images.csv")
     assert (row["cracks"], row["area_px"]) == ("1", "600")
     assert float(row["cracked_share"]) == pytest.approx(600 / (200 * 258), rel=0.001)
+
+
+@pytest.mark.parametrize("unit", [np.uint16(16), np.float32(1 / 255)], ids=["12 bits", "float"])
+def test_a_deep_rasters_range_is_found_wherever_its_data_lies(predict, tmp_path, unit):
+    image = np.zeros((512, 512, 1), np.uint8)
+    image[130:250, 130:250] = 180
+    image[180:186, 150:230] = 20
+    assert predict(write_raster(tmp_path / "a.tif", image * unit, *GRIDS["metres"], nodata=0))[0] == 0
+    assert rows_of(tmp_path / "out/images.csv")[0]["area_px"] == "480"
 
 
 def test_a_sound_raster_and_a_cut_one(predict, tmp_path):
