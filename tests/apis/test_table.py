@@ -26,7 +26,7 @@ def test_a_table_survives_failed_rows_and_reuses_finished_runs(cli, data_root, t
     ods = [json.loads(path.read_text())["pooled"]["ods"] for path in tmp_path.glob("out/good-*/seed*/test/scores.json")]
     assert float(rows[2]["pooled/ods"]) == pytest.approx(statistics.mean(ods))
     assert float(rows[2]["pooled/ods std"]) == pytest.approx(statistics.stdev(ods)) != 0
-    assert "TUT, test split, after 2 steps" in (tmp_path / "out/table.md").read_text("utf-8")
+    assert "as TUT, test split, after 2 steps" in (tmp_path / "out/table.md").read_text("utf-8")
     assert (tmp_path / "out/pr_curves.png").exists()
 
     calls.clear()
@@ -37,3 +37,12 @@ def test_a_table_survives_failed_rows_and_reuses_finished_runs(cli, data_root, t
 def test_a_run_that_crashes_is_reported_with_its_log(tmp_path):
     assert not table._call(tmp_path / "seed0", "train", "--no-such-flag")
     assert "--no-such-flag" in (tmp_path / "seed0/run.log").read_text()
+
+
+def test_seeds_with_one_curve_but_other_thresholds_average_to_that_curve(tmp_path):
+    points = ["0.5,1.0", "0.7,0.8", "0.9,0.2", "0,0"]
+    for name, rows in (("bold", points[:1] * 2 + points), ("shy", points + points[-1:] * 2)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "pr_curve.csv").write_text("\n".join(["precision,recall", *rows]))
+    precision, recall = table._mean_curve([tmp_path / "bold", tmp_path / "shy"])
+    assert precision[recall.searchsorted([0.2, 0.8, 1.0])] == pytest.approx([0.9, 0.7, 0.5], abs=0.01)

@@ -1,0 +1,52 @@
+"""Check an installed mmcrack: run this with the Python of a new environment. It works in a temporary folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import mmcrack
+from mmcrack import zoo
+from mmcrack.shipped import find_config
+from mmcrack.synthetic.scenes import write_dataset
+
+# MMSegmentation's own tools/train.py, in short. It names nothing of ours but the config.
+STOCK_SCRIPT = """
+import sys
+from mmengine.config import Config
+from mmengine.runner import Runner
+from mmseg.apis import inference_model, init_model
+cfg = Config.fromfile(sys.argv[1])
+cfg.merge_from_dict({"work_dir": "stock", "train_cfg.max_iters": 3})
+Runner.from_cfg(cfg).train()
+result = inference_model(init_model(sys.argv[1], "stock/best.pth", "cpu"), "data/TUT/test_img/005.jpg")
+assert result.pred_sem_seg.shape == (96, 128)
+"""
+
+
+def run(*arguments):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stdout[-1000:] + done.stderr[-3000:])
+
+
+if "site-packages" not in Path(mmcrack.__file__).parts:
+    sys.exit("This mmcrack is a checkout, not an installed package.")
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    write_dataset(Path("data/TUT"), (96, 128), train=4, val=1, test=1)
+    for command in (
+        *(f"predict data/TUT/train_img --model {name} --out {name}" for name in zoo.TERMS),
+        "prepare data/TUT --out prepared",
+        "train scrwkv_4l_demo --cfg-options train_cfg.max_iters=3",
+        "export scrwkv_4l_demo work_dirs/scrwkv_4l_demo/best.pth --out model.onnx",
+        "predict data/TUT/test_img --model model.onnx --out own",
+    ):
+        print(f"mmcrack {command}", flush=True)
+        run("-m", "mmcrack", *command.split())
+    print("a stock MMSegmentation script", flush=True)
+    run("-c", STOCK_SCRIPT, str(find_config("scrwkv_4l_demo")))
+    if not all(len(Path(name, "cracks.csv").read_text().splitlines()) > 1 for name in zoo.TERMS):
+        sys.exit("A bundled model found no crack.")
+    print("All passed.")
