@@ -5,4 +5,4 @@ val_dataloader = test_dataloader = dict(dataset=dict(layout="CrackMap"))
 crop = dict(type="RandomCrackCrop", size=128, scale=(0.85, 1.3), near_crack=0.7)
 load, finish = _base_.train_pipeline[:2], _base_.train_pipeline[-2:]
 train_dataloader = dict(dataset=dict(layout="CrackMap", pipeline=[*load, crop, *finish]))
-train_cfg = dict(max_iters=1300, val_interval=650, finale=dict(pipeline=[*load, dict(crop, size=240), *finish]))
+train_cfg = dict(max_iters=1000, val_interval=500, finale=dict(pipeline=[*load, dict(crop, size=240), *finish]))

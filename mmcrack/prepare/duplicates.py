@@ -30,7 +30,7 @@ def fingerprint(image: np.ndarray) -> Fingerprint:
     return Fingerprint(
         detail / (np.linalg.norm(detail) + 1e-3),
         np.array([keypoint.pt for keypoint in keypoints], np.float32).reshape(-1, 2),
-        descriptors if keypoints else np.empty((0, 32), np.uint8),
+        np.empty((0, 32), np.uint8) if descriptors is None else descriptors,
     )
 
 
