@@ -11,6 +11,7 @@ import torch
 from yardstick import MMCRACK, Cost, best_of, run_process
 
 from mmcrack.apis.config import build_model, load_config
+from mmcrack.engine.device import has_bfloat16
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.inference.runtime import OnnxModel
 from mmcrack.synthetic.scenes import cracked_concrete
@@ -45,18 +46,18 @@ def _test(config, checkpoint, count):
 
 def families():
     for config in FAMILIES:
-        (short, *_), (long, step, waiting) = (_train(config, inputs.dataset(20, 0, 0), steps) for steps in (3, 30))
-        checkpoint = RUN / "iter_30.pth"
-        yield f"`{config}`: `tools/train.py`, 3 steps", short, long
+        (short, *_), (long, step, waiting) = (_train(config, inputs.dataset(20, 0, 0), steps) for steps in (2, 20))
+        checkpoint = RUN / "iter_20.pth"
+        yield f"`{config}`: `tools/train.py`, 2 steps", short, long
         yield f"one step, of which {waiting:.0%} waits for data", step
-        yield "`tools/test.py`, 2 pictures", *(_test(config, checkpoint, count) for count in (2, 20))
+        yield "`tools/test.py`, 1 picture", *(_test(config, checkpoint, count) for count in (1, 10))
         yield "`export`", run_process(MMCRACK, "export", config, checkpoint, "--out", RUN / "model.onnx")
 
 
 def scrwkv():
     data = inputs.dataset(4, 0, 0, (512, 512))
-    for flags, steps in (((), 12), (("--amp",), 6)):
-        _, step, waiting = _train("scrwkv_4l_tut", data, steps, *flags)
+    for flags in [(), ("--amp",)] if has_bfloat16() else [()]:
+        _, step, waiting = _train("scrwkv_4l_tut", data, 12, *flags)
         yield f"SCRWKV, 512 x 512: {' '.join(['a training step', *flags])}, of which {waiting:.0%} waits for data", step
     reuse_freed_memory()
     model, picture = build_model(load_config("scrwkv_4l_tut")), torch.randn(1, 3, 512, 512)
@@ -65,8 +66,9 @@ def scrwkv():
         yield "the same on stock convolutions", best_of(3, lambda: model(picture).mean().backward())
     with torch.no_grad():
         yield "forward, in PyTorch", best_of(5, lambda: model(picture))
-        with torch.autocast("cpu", torch.bfloat16):
-            yield "forward, in PyTorch, bfloat16", best_of(2, lambda: model(picture))
+        if has_bfloat16():
+            with torch.autocast("cpu", torch.bfloat16):
+                yield "forward, in PyTorch, bfloat16", best_of(2, lambda: model(picture))
     exported, image = OnnxModel("scrwkv"), cracked_concrete((512, 512), 1)[0]
     yield "forward, in ONNX Runtime", best_of(5, lambda: exported(image))
 

@@ -80,7 +80,8 @@ def _row_config(config: str, plan: Plan) -> Config:
     cfg = load_config(config)
     if plan.recipe:
         own, cfg = cfg, load_config(plan.recipe)
-        cfg.update(model=own.model, custom_imports=own.custom_imports, load_from=own.get("load_from"))
+        for key in ("model", "custom_imports", "load_from"):
+            cfg[key] = own.get(key)  # not `update`, which would merge the recipe's model into the row's
     for dataset in datasets_of(cfg):
         if plan.data:
             if "layout" not in dataset:

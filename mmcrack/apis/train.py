@@ -1,16 +1,16 @@
 """Training."""
 
 import copy
+import sys
 from pathlib import Path
 
-import torch
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import CheckpointLoader
 
 from mmcrack.apis.export import export
 from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
-from mmcrack.engine.device import usable_device
+from mmcrack.engine.device import has_bfloat16, usable_device
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
@@ -24,9 +24,12 @@ def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
     if not cfg.resume and any(work_dir.glob("*.pth")):
         raise InputError(f"{work_dir} already holds a run. Continue it with --resume, or give another --work-dir.")
     device = usable_device()
-    if amp:
-        needs_float16 = device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
-        cfg.optim_wrapper.type = "AmpOptimWrapper" if needs_float16 else "BFloat16OptimWrapper"
+    if amp and has_bfloat16():
+        cfg.optim_wrapper.type = "BFloat16OptimWrapper"
+    elif amp and device == "cuda":
+        cfg.optim_wrapper.type = "AmpOptimWrapper"
+    elif amp:
+        print("note: this processor has no bfloat16 instructions, so it trains faster in float32.", file=sys.stderr)
     if device != "cpu" and cfg.train_dataloader.get("num_workers") is None:
         cfg.train_dataloader.num_workers = 4  # on a CPU they would only take cores from the model
     # Weights named in an init_cfg come through MMEngine's loader, which would unpickle anything.

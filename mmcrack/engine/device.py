@@ -14,3 +14,12 @@ def usable_device() -> str:
         except RuntimeError:
             utils.DEVICE = "cpu"
     return get_device()
+
+
+def has_bfloat16() -> bool:
+    """Whether the device has instructions for it. Emulated, it is several times slower than float32."""
+    if get_device() == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if get_device() == "cpu":
+        return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return True

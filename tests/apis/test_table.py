@@ -5,6 +5,7 @@ import pytest
 from helpers import rows_of, tiny_config
 
 from mmcrack.apis import table
+from mmcrack.apis.config import load_config
 from mmcrack.cli import main
 
 
@@ -46,3 +47,9 @@ def test_seeds_with_one_curve_but_other_thresholds_average_to_that_curve(tmp_pat
         (tmp_path / name / "pr_curve.csv").write_text("\n".join(["precision,recall", *rows]))
     precision, recall = table._mean_curve([tmp_path / "bold", tmp_path / "shy"])
     assert precision[recall.searchsorted([0.2, 0.8, 1.0])] == pytest.approx([0.9, 0.7, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["scrwkv_4l_head-unet_tut", "scrwkv_4l_loss-dice_tut", "transmf_crackls315"])
+def test_a_recipe_leaves_a_rows_model_exactly_as_it_is(tmp_path, name):
+    row = table._row_config(name, table.Plan(tmp_path, recipe="scrwkv_4l_short_deepcrack"))
+    assert row.model == load_config(name).model and row.train_cfg == load_config("scrwkv_4l_short_deepcrack").train_cfg

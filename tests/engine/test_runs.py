@@ -60,6 +60,7 @@ def test_a_run_leaves_logs_curves_checkpoints_and_a_model(trained, barred):
 def test_the_papers_config_trains_from_its_default_folder(cli, data_root, tmp_path, monkeypatch):
     shutil.copytree(data_root, tmp_path / "data/TUT")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mmcrack.apis.train.has_bfloat16", lambda: True)
     small = [f"{part}_dataloader.dataset.pipeline.{at}.size=(32,32)" for part, at in (("train", 2), ("val", 1))]
     assert cli("train", "scrwkv_4l_tut", "--amp", "--cfg-options", "train_cfg.epochs=1", *small)[0] == 0
     assert read_checkpoint("work_dirs/scrwkv_4l_tut/best.pth")["meta"]["iter"] == 6
@@ -103,6 +104,12 @@ def test_resuming_nothing_says_so_and_repeats_the_run_whatever_the_workers(resum
     assert resume(tmp_path, "--cfg-options", "train_dataloader.num_workers=1")[0] == 0
     assert "no checkpoint to resume from" in next(tmp_path.glob("*/*.log")).read_text()
     assert same_weights(work / "iter_6.pth", tmp_path / "iter_6.pth")
+
+
+def test_amp_stays_in_float32_where_bfloat16_would_be_emulated(resume, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("mmcrack.apis.train.has_bfloat16", lambda: False)
+    assert "float32" in resume(tmp_path, "--amp")[2]
+    assert same_weights(trained[1] / "iter_6.pth", tmp_path / "iter_6.pth")
 
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, trained, tmp_path):
