@@ -1,12 +1,11 @@
 """Time every feature as users call it, and print Markdown tables. Run it on an idle machine, from the top folder.
 
-python benchmarks/speed.py [PART ...] [--rival other.onnx]
+python benchmarks/speed.py [PART ...]
 
 Inputs are generated into work_dirs/speed, and kept for the next run.
 """
 
 import argparse
-from functools import partial
 
 import speed_field
 import speed_training
@@ -16,11 +15,9 @@ PARTS = speed_field.PARTS | speed_training.PARTS
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-parser.add_argument("--rival", help="an ONNX network with a 1 x 3 x 512 x 512 float input, to time beside ours")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"there is no part called {unknown.pop()}")
-PARTS["network"] = partial(PARTS["network"], arguments.rival)
 unit = yardstick()
 
 

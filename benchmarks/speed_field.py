@@ -10,7 +10,6 @@ import speed_inputs as inputs
 from yardstick import MMCRACK, Cost, best_of, run_process
 
 from mmcrack import Predictor, measure_mask
-from mmcrack.inference.runtime import onnxruntime
 from mmcrack.synthetic.scenes import cracked_concrete
 
 OUT = inputs.FOLDER / "out"
@@ -32,13 +31,9 @@ def startup():
     yield "`mmcrack flops`, with PyTorch's start-up", run_process(MMCRACK, "flops", "scrwkv_4l_tut")
 
 
-def network(rival):
+def network():
     predictor, image = Predictor(), cracked_concrete((512, 512), 1)[0]
     yield "the bundled network alone, 512 x 512", best_of(200, lambda: predictor.model(image))
-    if rival:
-        session = onnxruntime.InferenceSession(rival, providers=["CPUExecutionProvider"])
-        feed = {session.get_inputs()[0].name: image.transpose(2, 0, 1)[None] / np.float32(255)}
-        yield f"{Path(rival).stem}, the same", best_of(200, lambda: session.run(None, feed))
     yield "`Predictor.predict`, 512 x 512", best_of(100, lambda: predictor.predict(image))
     large = [inputs.mosaic(1265, 1897), inputs.mosaic(4000, 6000)]
     yield "`Predictor.predict`, 2.4 megapixels", *(best_of(2, partial(predictor.predict, one)) for one in large)

@@ -147,7 +147,7 @@ def test_a_damaged_packet_costs_only_itself(predict, barred, tmp_path):
         file.seek(place)
         file.write(b"\xff" * 8)
     status, _, error = predict(source)
-    assert status == 0 and "1 damaged" in error and len(rows_of(tmp_path / "out/frames/a.csv")) == 29
+    assert status == 0 and "damaged frames: 1" in error and len(rows_of(tmp_path / "out/frames/a.csv")) == 29
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".avi"])
