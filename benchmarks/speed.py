@@ -6,6 +6,7 @@ Inputs are generated into work_dirs/speed, and kept for the next run.
 """
 
 import argparse
+import sys
 
 import speed_field
 import speed_training
@@ -18,7 +19,12 @@ parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"there is no part called {unknown.pop()}")
-unit = yardstick()
+rows, unit = [], yardstick()
+for part in arguments.parts or PARTS:
+    for row in PARTS[part]():
+        print(*row, file=sys.stderr)
+        rows.append(row)
+    unit = min(unit, yardstick())  # one slow moment would flatter every row
 
 
 def cells(cost):
@@ -28,7 +34,6 @@ def cells(cost):
 print(f"One yardstick is {unit:.4f} s.\n")
 print("| what | seconds | yardsticks | GB | ten times the size: seconds | yardsticks | GB | growth of time |")
 print("| --- |" + " ---: |" * 7)
-for part in arguments.parts or PARTS:
-    for what, cost, *larger in PARTS[part]():
-        grown = [*cells(larger[0]), f"{larger[0].seconds / cost.seconds:.1f}"] if larger else [""] * 4
-        print(f"| {' | '.join([what, *cells(cost), *grown])} |", flush=True)
+for what, cost, *larger in rows:
+    grown = [*cells(larger[0]), f"{larger[0].seconds / cost.seconds:.1f}"] if larger else [""] * 4
+    print(f"| {' | '.join([what, *cells(cost), *grown])} |")

@@ -82,8 +82,11 @@ def measure():
 
 
 def score():
-    masks = [folder / "train_lab" for folder in folders()]
-    yield "`score`, 100 pairs", *(run_process(MMCRACK, "score", folder, folder) for folder in masks)
+    def cost(labels):
+        shutil.rmtree(OUT, ignore_errors=True)
+        return run_process(MMCRACK, "score", shutil.copytree(labels, OUT), labels)
+
+    yield "`score`, 100 pairs", *(cost(folder / "train_lab") for folder in folders())
 
 
 def prepare():
