@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from mmcrack import zoo
 from mmcrack.apis.config import build_model
-from mmcrack.apis.quantize import add_fourth_colour, quantize
+from mmcrack.apis.quantize import quantize, sample_pictures
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
 from mmcrack.inference.runtime import ModelInfo, OnnxModel
@@ -50,7 +50,7 @@ class PictureToProbability(nn.Module):
             logits = resize(logits, x.shape[2:])
         if self.segmentor.out_channels == 2:
             logits = logits[:, 1:] - logits[:, :1]
-        return logits[:, :, : image.shape[1], : image.shape[2]].sigmoid().squeeze(1)
+        return logits.flatten(0, 1)[:, : image.shape[1], : image.shape[2]].sigmoid()
 
 
 class _FreeSizeAttention(nn.MultiheadAttention):
@@ -77,12 +77,9 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False) -
     """Write the model, unless it disagrees with PyTorch at a second size. `int8` needs the training data."""
     if out.suffix != ".onnx":
         raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
-    network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False)
-    network.eval()
-    traced = copy.deepcopy(network)
-    if int8:
-        add_fourth_colour(traced)
-    graph = _trace(traced)
+    network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False).eval()
+    samples = sample_pictures(cfg) if int8 else []
+    graph = _trace(copy.deepcopy(network))
     onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
     picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
     with atomic_path(out) as partial, torch.no_grad():
@@ -93,7 +90,7 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False) -
                 f"The exported model differs from PyTorch by {difference:.2g} at a second size, so it was not written. "
                 "Look for weights that are not finite, or a size that the model turns into a Python number."
             )
-        return Fidelity(difference, quantize(partial, cfg) if int8 else None)
+        return Fidelity(difference, quantize(partial, network.segmentor.data_preprocessor, samples) if int8 else None)
 
 
 def _trace(network: nn.Module) -> onnx.ModelProto:

@@ -57,8 +57,11 @@ class EdgeHead(CrackHead):
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         *skips, x = self._transform_inputs(inputs)
+        rows, columns = x.shape[2:]
         x = self.top(x + self.context(x))
         for level in (2, 1, 0):
             x = F.interpolate(x, scale_factor=2.0, mode="bilinear", align_corners=False)
             x = self.stages[level](F.relu(x + self.laterals[level](skips[level])))
-        return F.pixel_shuffle(self.conv_seg(x), 2)
+        # `pixel_shuffle`, which ONNX Runtime takes five times as long over.
+        quads = self.conv_seg(x).permute(0, 2, 3, 1).reshape(-1, 8 * columns, 2, 2)
+        return quads.transpose(1, 2).reshape(-1, 1, 16 * rows, 16 * columns)
