@@ -57,9 +57,10 @@ def _pairs(predictions: Path, labels: Path) -> list[tuple[Path, Path]]:
 def _read_prediction(path: Path, among_maps: bool) -> tuple[np.ndarray, _Kind]:
     pixels = read_mask_pixels(path)
     peak = pixels.max()
-    if not (pixels.min() >= 0 and peak <= _full_scale(pixels)):
+    is_graded = ((pixels != 0) & (pixels != peak)).any()
+    if not (pixels.min() >= 0 and (peak <= _full_scale(pixels) or (peak == 255 and not is_graded))):
         raise InputError(f"{path} holds values from {pixels.min():g} to {peak:g}, which are not probabilities.")
-    if pixels.ndim == 2 and (among_maps or ((pixels > 0) & (pixels < peak)).any()):
+    if pixels.ndim == 2 and (among_maps or is_graded):
         return pixels if pixels.dtype == np.uint8 else pixels / _full_scale(pixels), "map"
     mask = binarize(pixels, str(path), may_be_mostly_crack=True).view(np.uint8) * np.uint8(255)
     return mask, "either" if pixels.ndim == 2 and 0 < peak < _full_scale(pixels) else "mask"

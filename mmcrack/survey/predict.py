@@ -54,9 +54,6 @@ def predict_all(
         "Model's terms": model.info.terms,
         "Threshold": f"{predictor.threshold:g}",
     }
-    if any(item.is_video for item in inputs):
-        shrunk = f", shrunk to at most {settings.max_size} px a side" if settings.max_size else ""
-        method["Video frames"] = ("All" if settings.every == 1 else f"One in {settings.every}") + shrunk
     with claiming(settings.out, [Path(item.source) for item in inputs]):
         return run_survey(inputs, process, settings, method, skip_done)
 

@@ -84,6 +84,9 @@ def run_survey(
                 pass
     records = [future.result() for future in futures]
     write_tables(records, settings.out, graded=bool(settings.width_classes))
+    if any(item.is_video for item in inputs):
+        shrunk = f", shrunk to at most {settings.max_size} px a side" if settings.max_size else ""
+        method = {**method, "Video frames": ("All" if settings.every == 1 else f"One in {settings.every}") + shrunk}
     write_report(records, settings.out, settings.title, method, settings.width_classes)
     if earlier := set((settings.out / RECORDS).glob("*.json")) - {_saved(item, settings.out) for item in inputs}:
         print(

@@ -115,3 +115,7 @@ def test_a_faint_map_among_maps_is_not_a_mask_and_floats_must_be_probabilities(c
     (tmp_path / "p/a.png").unlink()
     save(tmp_path / "p/a.tif", line * np.float32(200) + 3)
     assert "not probabilities" in cli("score", tmp_path / "p", tmp_path / "l")[2]
+    (tmp_path / "p/b.png").unlink()
+    for name, mask in (("a", line), ("b", line * 0)):
+        save(tmp_path / f"p/{name}.tif", mask * np.float32(255))
+    assert json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json")[1])["pooled"]["f1"] == 1

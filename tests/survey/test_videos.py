@@ -10,7 +10,7 @@ import traceback
 import av
 import numpy as np
 import pytest
-from helpers import read_video, rows_of, write_video
+from helpers import read_video, rows_of, save, write_video
 
 from mmcrack import InputError, Predictor
 from mmcrack.inference.addresses import public_name
@@ -48,6 +48,15 @@ def test_skipping_and_shrinking_keep_the_duration_and_the_millimetres(predict, d
     assert (duration, float(rows[0]["length_mm"])) == pytest.approx((0.4, 200), rel=0.02)
     lengths = [result.measure(2)[0].length_mm for result in Predictor(dark_model).stream(source, 4, 70)]
     assert lengths == pytest.approx([200] * 3, rel=0.02)
+
+
+def test_adding_a_video_does_not_redo_the_photographs(predict, barred, tmp_path):
+    photo = save(tmp_path / "a.png", barred)
+    predict(photo)
+    written = (tmp_path / "out/masks/a.png").stat().st_ino
+    assert predict(photo, write_video(tmp_path / "b.mp4", [barred] * 2, [0, 40]), "--skip-done")[0] == 0
+    assert (tmp_path / "out/masks/a.png").stat().st_ino == written
+    assert "Video frames" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_file_cut_short_keeps_what_there_is(predict, barred, tmp_path):
