@@ -106,6 +106,15 @@ def test_a_crop_on_the_pixel_grid_blends_no_pixels(seed):
     assert np.array_equal(crop["img"][..., 0], crop["gt_seg_map"] * 255)
 
 
+@given(st.integers(0, 9999))
+def test_an_upright_crop_keeps_a_label_on_the_same_side_of_its_crack(seed):
+    np.random.seed(seed)
+    image, label = np.zeros((90, 90, 3), np.uint8), np.zeros((90, 90), np.uint8)
+    image[45, 45], label[45, 44] = 255, 1
+    crop = RandomCrackCrop(32, scale=None, near_crack=1, upright=True)(dict(img=image, gt_seg_map=label))
+    assert (np.argwhere(crop["gt_seg_map"]) - np.argwhere(crop["img"][..., 0])).tolist() == [[0, -1]]
+
+
 def test_pictures_are_drawn_by_their_area_of_crack(tmp_path):
     for name, rows in enumerate((0, 1, 3)):
         save(tmp_path / f"train_img/{name}.png", np.zeros((10, 10, 3), np.uint8))
