@@ -65,7 +65,7 @@ def scrwkv():
     with mock.patch("mmcrack.models.layers.convolutions._runs_on_cpu", lambda x: False):
         yield "the same on stock convolutions", best_of(3, lambda: model(picture).mean().backward())
     with torch.no_grad():
-        yield "forward, in PyTorch", best_of(5, lambda: model(picture))
+        yield "forward, in PyTorch", best_of(6, lambda: model(picture))
         if has_bfloat16():
             with torch.autocast("cpu", torch.bfloat16):
                 yield "forward, in PyTorch, bfloat16", best_of(2, lambda: model(picture))
