@@ -60,19 +60,21 @@ def read_image(path: str | Path) -> np.ndarray:
     """A picture as an upright (H, W, 3) RGB uint8 array."""
     image = open_upright(path)
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these
-        return cv2.cvtColor(_to_bytes(np.asarray(image)), cv2.COLOR_GRAY2RGB)
+        return cv2.cvtColor(to_bytes(np.asarray(image)), cv2.COLOR_GRAY2RGB)
     pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     # Of 16-bit colour Pillow keeps the high byte, which is next to nothing if only 10 to 14 bits are used.
     if image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and pixels.max() < 64:
         deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
         if deep is not None and deep.dtype == np.uint16:
-            return cv2.cvtColor(_to_bytes(deep), cv2.COLOR_BGR2RGB)
+            return cv2.cvtColor(to_bytes(deep), cv2.COLOR_BGR2RGB)
     return pixels
 
 
-def _to_bytes(deep: np.ndarray) -> np.ndarray:
+def to_bytes(deep: np.ndarray, white: int | None = None) -> np.ndarray:
+    """Scale a 16-bit or float picture to uint8. `white` is by default the `white_level` of this one."""
     finite = np.nan_to_num(deep.astype(np.float32), copy=False, posinf=0, neginf=0)
-    return cv2.convertScaleAbs(finite, alpha=255 / white_level(float(finite.max()), deep.dtype.kind == "f"))
+    white = white or white_level(float(finite.max()), deep.dtype.kind == "f")
+    return cv2.convertScaleAbs(np.maximum(finite, 0, out=finite), alpha=255 / white)
 
 
 def shrunk_size(shape: Sequence[int], longest: int) -> tuple[int, int]:

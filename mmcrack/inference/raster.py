@@ -14,7 +14,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from mmcrack.errors import InputError
-from mmcrack.images import white_level
+from mmcrack.images import to_bytes, white_level
 from mmcrack.measure.scale import Scale
 
 MAX_PIXELS = 10**11
@@ -76,9 +76,8 @@ class Raster:
         bands = self.dataset.read(self._bands, window=window, out_shape=shape, resampling=Resampling.nearest)
         if self._palette is not None:
             return self._palette[bands[0]]
-        if bands.dtype != np.uint8:
-            bands = (np.nan_to_num(bands.astype(np.float32)) * (255 / self._white) + 0.5).clip(0, 255).astype(np.uint8)
-        return cv2.merge(list(bands) * (3 // len(bands)))
+        planes = [band if band.dtype == np.uint8 else to_bytes(band, self._white) for band in bands]
+        return cv2.merge(planes * (3 // len(planes)))
 
     def valid(self, window: Window) -> np.ndarray:
         return self.dataset.dataset_mask(window=window) > 0
@@ -98,7 +97,7 @@ class Raster:
         homography[:2, :2] = np.linalg.cholesky(axes @ axes.T).T
         return Scale(homography, f"{np.linalg.det(homography) ** 0.5:.4g} mm per pixel, from the georeferencing")
 
-    def _find_white(self) -> float:
+    def _find_white(self) -> int:
         if self.dataset.dtypes[0] == "uint8":
             return 255
         # Every window, since a sample of them may hold nothing but no-data.

@@ -12,6 +12,7 @@ from PIL import Image
 
 from mmcrack import Predictor
 from mmcrack.cli import main
+from mmcrack.images import read_image
 
 
 @pytest.fixture
@@ -163,3 +164,8 @@ def test_a_folder_that_cannot_be_listed_fails_alone(predict, barred, tmp_path, m
     monkeypatch.setattr(os, "scandir", scandir)
     status, _, error = predict()
     assert status == 1 and "closed" in error and masks_in(tmp_path / "out") == ["a.png"]
+
+
+def test_values_below_zero_in_a_float_picture_are_black(tmp_path):
+    picture = save(tmp_path / "a.tif", np.array([[-9999, -0.5, 0.2, 1]], np.float32))
+    assert read_image(picture)[0, :, 0].tolist() == [0, 0, 51, 255]
