@@ -6,5 +6,9 @@ model = dict(
 )
 _base_.train_dataloader.dataset.pipeline[2].size = 128
 train_dataloader = dict(batch_size=4)
-train_cfg = dict(max_iters=750, val_interval=750)
 optim_wrapper = dict(optimizer=dict(fused=True))
+
+# Small crops are mostly near a crack, so end on large ones, which show more of the sound surface.
+large_crop = dict(type="RandomCrackCrop", size=256, scale=(0.7, 2.2), near_crack=0.6)
+pipeline = [*_base_.train_pipeline[:2], large_crop, *_base_.train_pipeline[3:]]
+train_cfg = dict(max_iters=1900, val_interval=1900, finale=dict(share=0.25, batch_size=1, pipeline=pipeline))
