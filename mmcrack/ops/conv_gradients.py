@@ -1,6 +1,6 @@
 """A convolution whose weight gradient avoids the slow paths of oneDNN, PyTorch's CPU back end.
 
-In channels-last float32 those paths are a third of a training step of SCRWKV.
+In channels-last those paths are up to a third of a training step of SCRWKV.
 """
 
 from typing import Any
@@ -15,6 +15,8 @@ _FAST_WIDTH = 3  # oneDNN's depthwise weight gradient is vectorised only for ker
 
 def same_size_conv2d(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """A dense or depthwise `F.conv2d` with an odd, square kernel, padded to keep the size."""
+    if torch.is_autocast_enabled("cpu"):  # the backward pass runs outside autocast, on what was saved
+        x, weight = (tensor.to(torch.get_autocast_dtype("cpu")) for tensor in (x, weight))
     return _SameSizeConv2d.apply(x, weight, bias)
 
 

@@ -68,7 +68,8 @@ class CSHFHead(DySampleHead):
         weights = project(stacked, self.weigh.weight, self.weigh(self.level_vectors.view(1, -1, 1, 1)).flatten())
         weights = weights.softmax(dim=1).contiguous(memory_format=torch.channels_last)
         blend = project(weights, self.level_vectors.transpose(0, 1))
-        for level, weight in zip(levels, weights.split(1, dim=1), strict=True):
+        wide = torch.promote_types(weights.dtype, torch.float32)  # a CPU broadcasts bfloat16 three times slower
+        for level, weight in zip(levels, weights.to(wide).split(1, dim=1), strict=True):
             blend = torch.addcmul(blend, level, weight)
         return self.norm(self.expand(blend) * stacked)
 

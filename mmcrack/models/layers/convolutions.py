@@ -24,7 +24,7 @@ def project(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not _runs_on_cpu(x):
         return F.conv2d(x, weight, bias)
     if torch.is_autocast_enabled("cpu"):
-        return F.linear(x.permute(0, 2, 3, 1), weight.flatten(1), bias).permute(0, 3, 1, 2)
+        return F.linear(x.permute(0, 2, 3, 1).contiguous(), weight.flatten(1), bias).permute(0, 3, 1, 2)
     return same_size_conv2d(x, weight, bias)
 
 
@@ -40,8 +40,8 @@ class Conv2d(nn.Conv2d):
             return _project_patches(x, self.weight, self.bias)
         if is_depthwise and size == stride == 1 and self.bias is not None:
             return torch.addcmul(self.bias[:, None, None].to(x.dtype), x, self.weight[:, 0].to(x.dtype))
-        is_slow = self.groups == 1 or (is_depthwise and size > 3)
-        if is_slow and stride == 1 and size == 2 * padding + 1 and not torch.is_autocast_enabled("cpu"):
+        is_slow = size > 3 if is_depthwise else self.groups == 1 and not torch.is_autocast_enabled("cpu")
+        if is_slow and stride == 1 and size == 2 * padding + 1:
             return same_size_conv2d(x, self.weight, self.bias)
         return super().forward(x)
 

@@ -41,7 +41,7 @@ class ChannelMix(nn.Module):
         for_key = for_gate = x
         if self.mixer.shifts:
             calibration = self.calibrate(x).sigmoid()
-            for_key, for_gate = self.mixer.blend(x, [self.mu_k * calibration, self.mu_r * calibration])
+            for_key, for_gate = self.mixer.blend(x, [mu.to(x.dtype) * calibration for mu in (self.mu_k, self.mu_r)])
         hidden = squared_relu(self.key(for_key))
         return self.receptance(for_gate).sigmoid() * (self.value(hidden) + x)
 

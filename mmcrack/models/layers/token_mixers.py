@@ -22,12 +22,12 @@ class TokenMixer(nn.Module):
         """For each share, that much of `x` and the rest from its shifted copy."""
         shifted = self(x)
         difference = x - shifted
-        return [torch.addcmul(shifted, share, difference) for share in shares]
+        return [torch.addcmul(shifted, share.to(shifted.dtype), difference) for share in shares]
 
     def attend(self, w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
         """Dy-WKV on (B, C, H, W) maps."""
         attended = dy_wkv(w.flatten(2), u, k.flatten(2), v.flatten(2))
-        return attended.view(v.shape).contiguous(memory_format=torch.channels_last)
+        return attended.to(v.dtype).view(v.shape).contiguous(memory_format=torch.channels_last)
 
 
 @MODELS.register_module()
