@@ -35,10 +35,32 @@ def test_fast_convolutions_match_pytorch_in_value_and_gradient(layer, shape):
     torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("layer", CONVOLUTIONS, ids=repr)
+def test_fast_convolutions_in_bfloat16_match_pytorch_in_float32(layer):
+    torch.manual_seed(0)
+    x = torch.randn(2, 8, 12, 18).contiguous(memory_format=torch.channels_last).requires_grad_()
+    with torch.autocast("cpu", torch.bfloat16):
+        fast = layer(x).float()
+    plain = nn.Conv2d.forward(layer, x)
+    upstream = torch.rand_like(plain)
+    actual, expected = ([y, *torch.autograd.grad(y, [x, *layer.parameters()], upstream)] for y in (fast, plain))
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert (ours - theirs).norm() < 0.03 * theirs.norm()
+
+
+class FusedLevels(CSHFHead):
+    def __init__(self):
+        super().__init__(channels=12)
+        del self.embed, self.narrow, self.conv_seg
+
+    def forward(self, x):
+        return self.fuse(x.chunk(4, dim=1))
+
+
 @pytest.mark.parametrize(
     "make",
-    [lambda: AMCM(48), lambda: SCIU(48, 0, 1, 0, None, dict(type="GBST"), dict(type="DSCD"))],
-    ids=["AMCM", "SCIU"],
+    [lambda: AMCM(48), lambda: SCIU(48, 0, 1, 0, None, dict(type="GBST"), dict(type="DSCD")), FusedLevels],
+    ids=["AMCM", "SCIU", "CSHF"],
 )
 def test_bfloat16_gradients_match_float32(make):
     torch.manual_seed(0)
