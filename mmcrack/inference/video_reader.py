@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -18,6 +19,8 @@ from mmcrack.inference.addresses import camera_of, is_url, public_name
 _TIMEOUT_S = 10
 _READ_AHEAD = 4
 _MISSING_TAIL_S = 0.3  # containers round their durations; more than this, and frames are missing
+# Before version 19, which Python 3.10 cannot have, PyAV refuses a file whose title is not UTF-8 unless told otherwise.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,7 @@ class VideoReader:
         for number, frame in enumerate(self._decoded_frames()):
             if self._closing.is_set():
                 return
-            stamp = self._decoded_s + (start or 0) if frame.pts is None else frame.time
+            stamp = self._decoded_s + (start or 0) if frame.time is None else frame.time
             if start is None or stamp - start <= time:  # the first frame, or a clock that has jumped back
                 start = stamp - self._decoded_s
             time = stamp - start
@@ -125,7 +128,7 @@ class VideoReader:
                 self._read_until_s = max(
                     self._read_until_s, float((packet.pts + (packet.duration or 0)) * packet.time_base)
                 )
-            if packet.stream.index == self._stream.index:
+            if packet.stream is self._stream:
                 try:
                     yield from self._stream.decode(packet)
                 except av.InvalidDataError:
@@ -168,6 +171,6 @@ def _open(source: str) -> av.container.InputContainer:
             return av.open(camera, format="avfoundation", options={"framerate": "30"})
         return av.open(f"/dev/video{camera}" if camera.isdigit() else camera, format="v4l2")
     if is_url(source):
-        return av.open(source, metadata_errors="replace", timeout=_TIMEOUT_S, options={"analyzeduration": "500000"})
+        return av.open(source, timeout=_TIMEOUT_S, options={"analyzeduration": "500000"}, **_ANY_TITLE)
     # With the prefix, a colon in a name is not taken for a protocol.
-    return av.open(f"file:{source}", metadata_errors="replace")
+    return av.open(f"file:{source}", **_ANY_TITLE)

@@ -162,8 +162,8 @@ def test_a_damaged_packet_costs_only_itself(predict, barred, tmp_path):
 @pytest.mark.parametrize("suffix", [".mkv", ".avi"])
 def test_a_file_with_sound_and_a_latin_1_title_is_whole_until_it_is_cut(predict, barred, tmp_path, suffix):
     source = tmp_path / f"a{suffix}"
-    with av.open(str(source), "w", metadata_encoding="latin-1") as container:
-        container.metadata["title"] = "Façade"
+    with av.open(str(source), "w") as container:
+        container.metadata["title"] = "Facade"
         video = container.add_stream("mpeg4", 25, width=140, height=90)
         sound = container.add_stream("pcm_s16le", 8000, layout="mono")
         for step in range(70):  # the sound outlasts the picture
@@ -173,6 +173,8 @@ def test_a_file_with_sound_and_a_latin_1_title_is_whole_until_it_is_cut(predict,
             samples.sample_rate, samples.pts = 8000, 320 * step
             container.mux(sound.encode(samples))
         container.mux(video.encode(None))
+    before, after = source.read_bytes().split(b"Facade")
+    source.write_bytes(before + "Façade".encode("latin-1") + after)
     assert predict(source)[0] == 0
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
     status, _, error = predict(source)
