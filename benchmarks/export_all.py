@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from mmcrack.apis.config import build_model, load_config
-from mmcrack.apis.export import export
+from mmcrack.export.onnx_file import export
 from mmcrack.shipped import shipped_configs
 
 seen = set()

@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from mmcrack.errors import InputError
     from mmcrack.inference.predictor import Predictor
     from mmcrack.inference.result import Result
+    from mmcrack.inspection.inspection import Inspection
     from mmcrack.measure import Crack, measure_mask
 
-__version__ = "0.1.0"
-__all__ = ["Crack", "InputError", "Predictor", "Result", "measure_mask"]
+__version__ = "0.2.0"
+__all__ = ["Crack", "InputError", "Inspection", "Predictor", "Result", "measure_mask"]
 
 _HOMES = {
     "Crack": "measure",
     "InputError": "errors",
+    "Inspection": "inspection.inspection",
     "Predictor": "inference.predictor",
     "Result": "inference.result",
     "measure_mask": "measure",

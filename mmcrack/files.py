@@ -1,6 +1,7 @@
 """Listing and writing files."""
 
 import csv
+import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+PRIVATE_FOLDER = ".mmcrack"
 IMAGE_SUFFIXES = frozenset({".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 
 
@@ -51,6 +53,28 @@ def atomic_path(path: Path, durable: bool = False) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def generated_mark(output: Path) -> Path:
+    """The empty file that marks a folder or a file in a results folder as generated."""
+    return output.parent / PRIVATE_FOLDER / f"owns-{output.name}"
+
+
+def is_generated(output: Path) -> bool:
+    return generated_mark(output).exists()
+
+
+def bytes_digest(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    return bytes_digest(path.read_bytes())
+
+
+def write_bytes(path: Path, contents: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(contents)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,18 +1,28 @@
 """Reading and writing pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from mmcrack.errors import InputError
-from mmcrack.files import atomic_path
+from mmcrack.files import write_bytes
 
 MAX_PIXELS = 250_000_000  # above the 200 megapixels of the largest phone cameras
 MAX_SIDE = 32_000  # OpenCV cannot resample a longer one
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -31,14 +41,13 @@ def _too_large(name: str | Path) -> InputError:
     )
 
 
-def open_upright(path: str | Path) -> Image.Image:
-    """Decode a picture and turn it as a viewer would."""
+@contextmanager
+def opened(path: str | Path) -> Iterator[Image.Image]:
+    """Open a picture without decoding it. Whatever the decoder raises in the block becomes an `InputError`."""
     try:
         with Image.open(path) as image:
             check_size(path, *image.size)
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return image
+            yield image
     except Image.DecompressionBombError:
         raise _too_large(path) from None
     except InputError:
@@ -47,6 +56,20 @@ def open_upright(path: str | Path) -> Image.Image:
         raise InputError(f"{path} is empty, damaged, or not a picture.") from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{path} cannot be read as a picture: {error}") from error
+
+
+def open_upright(path: str | Path) -> Image.Image:
+    """Decode a picture and turn it as a viewer would."""
+    with opened(path) as image:
+        image.load()
+        turn = _TURNS.get(orientation_of(image))
+        return image if turn is None else image.transpose(turn)
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation, from 1 to 8. No other tag is read, since cameras write many of them wrongly."""
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return int(orientation) if orientation in _TURNS else 1
 
 
 def white_level(peak: float, is_float: bool) -> int:
@@ -84,14 +107,21 @@ def shrunk_size(shape: Sequence[int], longest: int) -> tuple[int, int]:
 
 
 def shrink(image: np.ndarray, longest: int) -> np.ndarray:
-    return cv2.resize(image, shrunk_size(image.shape, longest), interpolation=cv2.INTER_AREA)
+    """Reduce a picture until neither side is over `longest`."""
+    size = shrunk_size(image.shape, longest)
+    while min(image.shape[1] / size[0], image.shape[0] / size[1]) >= 2:  # halving is much quicker than any other step
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def encode_image(image: np.ndarray, suffix: str, params: Sequence[int] = ()) -> bytes:
+    """An RGB or grey uint8 array, or a boolean mask as 0 and 255, as a file in the format of the suffix."""
+    if image.dtype == bool:
+        image = image.view(np.uint8) * np.uint8(255)
+    elif image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, image, params)[1].tobytes()
 
 
 def write_image(path: Path, image: np.ndarray, params: Sequence[int] = ()) -> None:
-    """Write an RGB or grey uint8 array, or a boolean mask as 0 and 255, in the format of the suffix."""
-    if image.dtype == bool:
-        image = image.astype(np.uint8) * np.uint8(255)
-    elif image.ndim == 3:
-        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    with atomic_path(path) as partial:
-        partial.write_bytes(cv2.imencode(path.suffix, image, params)[1].tobytes())
+    write_bytes(path, encode_image(image, path.suffix, params))

@@ -6,10 +6,10 @@ import io
 import warnings
 
 _MODULES = """
-    datasets.dataset datasets.augmentations datasets.mixed datasets.sampler datasets.transforms
+    datasets.dataset datasets.augmentations datasets.field_scenes datasets.mixed datasets.sampler datasets.transforms
     engine.checkpoints engine.curves engine.loop engine.muon engine.one_channel engine.optim
     evaluation.metric evaluation.tta evaluation.visualization
-    models.backbones.edge_encoder models.decode_heads.edge
+    models.backbones.edge_encoder models.backbones.frozen_vit models.segmentors.replay models.decode_heads.edge
     models.backbones.sfe models.backbones.transmf_encoder models.necks.transmf_decoder
     models.decode_heads.cshf models.decode_heads.ham models.decode_heads.segnet
     models.decode_heads.side_outputs models.decode_heads.unet

@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 
 from mmcrack import zoo
 from mmcrack.apis.config import load_config
-from mmcrack.apis.export import export
+from mmcrack.export.onnx_file import export
 from mmcrack.engine.checkpoints import read_checkpoint
 from mmcrack.files import atomic_path
 

@@ -1,3 +1,3 @@
-"""Training, testing, export and complexity. Importing any of them fills the registries."""
+"""Training, testing and complexity. Importing any of them fills the registries."""
 
 import mmcrack.register  # noqa: F401

@@ -68,10 +68,12 @@ def datasets_of(cfg: Config) -> Iterator[Any]:
 
 
 def without_download(model: dict) -> dict:
-    """A copy of a model's config that fetches no ImageNet weights, which only the start of training needs."""
+    """A copy of a model's config that fetches no pretrained weights, which only the start of training needs."""
     model = copy.deepcopy(model)
-    if model.get("backbone", {}).get("pretrained") is True:
-        model["backbone"]["pretrained"] = False
+    backbone = model.get("backbone", {})
+    for part in (backbone, backbone.get("context") or {}):
+        if part.get("pretrained") is True:
+            part["pretrained"] = False
     return model
 
 

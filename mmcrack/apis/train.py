@@ -8,7 +8,7 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import CheckpointLoader
 
-from mmcrack.apis.export import export
+from mmcrack.export.onnx_file import export
 from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
 from mmcrack.engine.device import has_bfloat16, usable_device
 from mmcrack.engine.memory import reuse_freed_memory
@@ -37,5 +37,5 @@ def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
     reuse_freed_memory()
     CrackRunner.from_cfg(cfg).train()
     if cfg.get("export_when_trained") and is_main_process():
-        export(cfg, final_checkpoint(work_dir), work_dir / EXPORTED_NAME)
+        export(cfg, final_checkpoint(work_dir), work_dir / EXPORTED_NAME, int8_encoder=True)
     return final_checkpoint(work_dir)

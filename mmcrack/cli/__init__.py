@@ -10,11 +10,12 @@ from typing import NoReturn
 
 from mmcrack import __version__
 from mmcrack.errors import InputError
-from mmcrack.inference.addresses import public_name
+from mmcrack.sources.addresses import public_name
 
 COMMANDS = {
     "predict": "find and measure cracks in photos, videos, streams and orthomosaics",
     "measure": "measure the cracks in masks from anywhere",
+    "report": "write a results folder's tables and page again, with another scale, other classes or exports",
     "marker": "make a scale marker to print",
     "list": "show the bundled models and shipped configs",
     "prepare": "turn your own labels into a checked data set, with a config that fine-tunes on it",
@@ -43,7 +44,14 @@ def _explaining_missing_packages(parser: argparse.ArgumentParser) -> Iterator[No
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
-    argv = sys.argv[1:] if argv is None else argv
+    try:
+        return _run(sys.argv[1:] if argv is None else argv)
+    except KeyboardInterrupt:
+        print("mmcrack: interrupted", file=sys.stderr)
+        return 130
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = _Parser("mmcrack", description="Find and measure cracks, and train models that do.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -62,6 +70,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"mmcrack {arguments.command}: error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print(f"mmcrack {arguments.command}: interrupted", file=sys.stderr)
-        return 130

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from mmcrack.apis.config import load_config
-    from mmcrack.apis.export import export
+    from mmcrack.export.onnx_file import export
 
     cfg = load_config(arguments.config, options.cfg_options(arguments), arguments.data_root)
     fidelity = export(cfg, arguments.checkpoint, arguments.out, arguments.int8)

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import contextlib
 import math
 import os
 from pathlib import Path
@@ -19,9 +20,10 @@ def positive_int(text: str) -> int:
 
 
 def positive_float(text: str) -> float:
-    if "," in text or not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a finite number above 0, written like 0.2")
-    return float(text)
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text} is not a number above 0, written like 0.2, with no unit")
 
 
 def probability(text: str) -> float:

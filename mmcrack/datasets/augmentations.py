@@ -11,7 +11,8 @@ from mmcrack.synthetic.cracks import add_crack
 from mmcrack.synthetic.surfaces import add_masonry
 
 
-def _generator() -> np.random.Generator:
+def seeded_generator() -> np.random.Generator:
+    """A generator seeded from NumPy's global one, which the sampler seeds for each sample."""
     return np.random.default_rng(np.random.randint(2**31))
 
 
@@ -30,7 +31,7 @@ class PaintScene(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         image = cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB).astype(np.float32)
-        canvas = Canvas(image, results["gt_seg_map"].copy(), _generator())
+        canvas = Canvas(image, results["gt_seg_map"].copy(), seeded_generator())
         chances = results.get("paint", self.chances)
         cracked = canvas.chance(chances.get("crack", 0))
         if canvas.chance(chances.get("masonry", 0)):
@@ -52,7 +53,7 @@ class RandomCamera(BaseTransform):
     """Exposure, tone curve, white balance, focus, shake, sensor noise and compression."""
 
     def transform(self, results: dict) -> dict:
-        rng, image = _generator(), results["img"]
+        rng, image = seeded_generator(), results["img"]
         if rng.random() < 0.2:
             image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.5))
         elif rng.random() < 0.1:

@@ -5,8 +5,10 @@ Each takes an RGB picture and its boolean mask, and returns 0, 1, or IGNORE wher
 
 import cv2
 import numpy as np
+from skimage.graph import MCP_Geometric
+from skimage.morphology import skeletonize
 
-from mmcrack.datasets.transforms import IGNORE
+from mmcrack.synthetic.canvas import IGNORE, blur, grow, surface_around
 
 
 def exact(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -16,19 +18,37 @@ def exact(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def line(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The label is a thin line, so the pixels beside it may be crack too."""
-    return _trusting(mask, doubtful=_grow(mask, 2))
+    return _trusting(grow(mask, 1), doubtful=grow(mask, 4))
 
 
 def outline(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The label is a loose outline: its darker part is crack, and the rest may be."""
+    """The label is a loose outline. The crack is the darkest line through it, as wide as that line is dark."""
     if not mask.any():
         return mask.astype(np.uint8)
-    grey = _grey(image, 1.0)
-    outside = (~mask).astype(np.float32)
-    surround = cv2.blur(grey * outside, (61, 61)) / np.maximum(cv2.blur(outside, (61, 61)), 1e-3)
-    darkest = cv2.blur(cv2.erode(grey, np.ones((11, 11), np.uint8)), (5, 5))
-    dark = grey < (surround + darkest) / 2
-    return _trusting(mask & dark, doubtful=_grow(mask & dark, 1) | mask | (_grow(mask, 4) & dark))
+    grey, region = _grey(image, 0.8), grow(mask, 2)
+    darkness = (surface_around(grey, region, 61) - grey).clip(0)
+    line = _darkest_line(darkness, region)
+    on_line = line.astype(np.float32)
+    depth = cv2.blur(darkness * on_line, (31, 31)) / np.maximum(cv2.blur(on_line, (31, 31)), 1e-6)
+    dark = (darkness > 0.36 * depth) & (depth > 0)
+    pieces = cv2.connectedComponents((dark & region | line).view(np.uint8))[1]
+    crack = np.isin(pieces, pieces[line]) | grow(line, 1)
+    # Fine branches often leave the outline, so dark pixels near it are not called crack-free.
+    return _trusting(crack, doubtful=grow(crack, 1) | grow(dark & grow(mask, 12), 1) | mask & ~grow(crack, 6))
+
+
+def _darkest_line(darkness: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """The cheapest paths between the ends of each piece of the region, where a dark pixel costs least."""
+    skeleton = skeletonize(blur(region.astype(np.float32), 2) > 0.5) & region
+    ends = np.argwhere(skeleton & (cv2.boxFilter(skeleton.view(np.uint8), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) == 2))
+    pieces = cv2.connectedComponents(region.view(np.uint8))[1][tuple(ends.T)]
+    search = MCP_Geometric(np.where(region, 1 / (darkness / (darkness[region].mean() + 1) + 0.15) ** 2, np.inf))
+    search.find_costs(ends[np.unique(pieces, return_index=True)[1]].tolist())
+    line = np.zeros_like(region)
+    for end in ends.tolist():
+        line[tuple(np.transpose(search.traceback(end)))] = True
+    # At each end the path crosses plain surface on its way to the crack.
+    return line & (darkness > 0.2 * np.median(darkness[line])) if line.any() else line
 
 
 def unlabelled(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -36,12 +56,12 @@ def unlabelled(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     grey = _grey(image, 1.5)
     surface, darkest = np.percentile(grey, [60, 0.5])
     darkness = (surface - grey) / max(surface - darkest, 1)
-    _, pieces, boxes, _ = cv2.connectedComponentsWithStats((darkness > 0.5).view(np.uint8))
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats((darkness > 0.42).view(np.uint8))
     is_long = boxes[:, 2:4].max(axis=1) > min(grey.shape) / 4
     crack = is_long[pieces] & (pieces > 0)
     if not 0 < crack.mean() < 0.3:
         return np.full(grey.shape, IGNORE, np.uint8)
-    return _trusting(crack, doubtful=_grow(crack, 2) | _grow(darkness > 0.3, 2))
+    return _trusting(crack, doubtful=grow(darkness > 0.3, 1))
 
 
 STYLES = {style.__name__: style for style in (exact, line, outline, unlabelled)}
@@ -49,10 +69,6 @@ STYLES = {style.__name__: style for style in (exact, line, outline, unlabelled)}
 
 def _trusting(crack: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
     return np.where(crack, 1, doubtful * IGNORE).astype(np.uint8)
-
-
-def _grow(mask: np.ndarray, radius: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)) > 0
 
 
 def _grey(image: np.ndarray, sigma: float) -> np.ndarray:

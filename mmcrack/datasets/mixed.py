@@ -22,8 +22,8 @@ class MixedCrackDataset(Dataset):
 
     Args:
         sources: for each name that `list_samples` knows, its `weight`, the style of its `labels` (see
-            `label_styles`), the `scale` range for `RandomCrackCrop`, and the chances for `PaintScene` as
-            `paint`. A source of weight 0 is held out, and need not exist.
+            `label_styles`), the `scale` range for `RandomCrackCrop`, the chances for `PaintFieldScene` as
+            `paint`, and its `role` there, `cracks` or `surface`. A source of weight 0 is held out, and need not exist.
         data_root: the folder that holds the sets' folders.
     """
 
@@ -35,8 +35,6 @@ class MixedCrackDataset(Dataset):
             for name, source in sources.items()
             if source["weight"]
         ]
-        weights = np.array([source["weight"] for source in self.sources])
-        self.shares = weights / weights.sum()
         self.pipeline = Compose(pipeline)
 
     def __len__(self) -> int:
@@ -44,14 +42,20 @@ class MixedCrackDataset(Dataset):
 
     def __getitem__(self, index: int) -> dict:
         seed_transforms(index)
-        source = self.sources[np.random.choice(len(self.sources), p=self.shares)]
+        return self.pipeline(self.draw() | dict(draw=self.draw))
+
+    def draw(self, role: str | None = None) -> dict:
+        """A random picture with its label and its source's settings. `role` keeps to the sources that have it."""
+        sources = [source for source in self.sources if role in (None, source.get("role"))] or self.sources
+        weights = np.array([source["weight"] for source in sources])
+        source = sources[np.random.choice(len(sources), p=weights / weights.sum())]
         loader = source["samples"][np.random.randint(len(source["samples"]))]
         image, label = _load(loader, source.get("labels", "exact"))
         settings = dict(crop_scale=source.get("scale"), paint=source.get("paint", {}))
-        return self.pipeline(dict(img=image, gt_seg_map=label, seg_fields=["gt_seg_map"], **settings))
+        return dict(img=image, gt_seg_map=label, seg_fields=["gt_seg_map"], **settings)
 
 
-@lru_cache(maxsize=2500)  # about 1.5 GB; decoding would cost a fifth of a small model's step
+@lru_cache(maxsize=2500)  # about 2 GB; decoding would cost a fifth of a small model's step
 def _load(loader: Callable[[], Sample], style: str) -> Sample:
     image, mask = loader()
     return cv2.cvtColor(image, cv2.COLOR_RGB2BGR), STYLES[style](image, mask)

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import skimage.data
 
 from mmcrack.datasets.layouts import SHARES, find_pairs, hashed_split
 from mmcrack.errors import InputError
@@ -18,8 +17,6 @@ from mmcrack.synthetic.surfaces import plain_surface
 
 Sample = tuple[np.ndarray, np.ndarray]  # RGB picture, boolean mask
 
-# Public domain or CC0, and installed with scikit-image.
-_PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "rocket", "text")
 _OZGENEL = 'Özgenel\'s "Concrete Crack Images for Classification" on Mendeley Data'
 
 
@@ -27,14 +24,13 @@ def list_samples(name: str, data_root: Path, split: str = "train") -> list[Calla
     """A loader for each picture of a source: a data set layout, or one of the names below."""
     if name == "generated":
         return [partial(_generated, seed) for seed in range(500)]
-    if name == "photographs":
-        return [partial(_photograph, photograph) for photograph in _PHOTOGRAPHS]
-    if name in ("Ozgenel/Negative", "Ozgenel/Positive"):
-        paths = _pictures(data_root / name, _OZGENEL)
+    if name.startswith(("Ozgenel/", "crack-free/")):
+        paths = _pictures(data_root / name, _OZGENEL if name.startswith("Ozgenel") else "the sources in docs/data.md")
         return [partial(_without_mask, path) for path in paths if hashed_split(path.stem, SHARES) == split]
     if name == "crack-seg":
         paths = _pictures(data_root / name / split / "images", "university-bswxt/crack-bphdr on Roboflow Universe")
-        return [partial(_with_polygons, path) for path in paths]
+        load = _without_black_corners if split == "train" else _with_polygons
+        return [partial(load, path) for path in paths]
     return [partial(_with_mask, *pair) for pair in find_pairs(name, data_root / name, split)]
 
 
@@ -44,21 +40,16 @@ def _pictures(folder: Path, origin: str) -> list[Path]:
     return paths
 
 
-def _sound(image: np.ndarray) -> Sample:
+def _crack_free(image: np.ndarray) -> Sample:
     return image, np.zeros(image.shape[:2], bool)
 
 
 def _generated(seed: int) -> Sample:
-    return _sound(plain_surface((256, 256), np.random.default_rng(seed)).pixels())
-
-
-def _photograph(name: str) -> Sample:
-    image = np.atleast_3d(getattr(skimage.data, name)())
-    return _sound(np.broadcast_to(image, (*image.shape[:2], 3)).copy())
+    return _crack_free(plain_surface((384, 384), np.random.default_rng(seed)).pixels())
 
 
 def _without_mask(path: Path) -> Sample:
-    return _sound(read_image(path))
+    return _crack_free(read_image(path))
 
 
 def _with_mask(picture: Path, mask: Path) -> Sample:
@@ -70,3 +61,14 @@ def _with_polygons(path: Path) -> Sample:
     return image, draw(
         read_yolo(path.parents[1] / "labels" / f"{path.stem}.txt", path), (image.shape[1], image.shape[0])
     )
+
+
+def _without_black_corners(path: Path) -> Sample:
+    """Cut off the black corners of a rotated copy, which would teach that a dark wedge is no crack."""
+    image, mask = _with_polygons(path)
+    surface = np.median(image)
+    for margin in range(0, min(mask.shape) // 5, 4):
+        inner = np.s_[margin : mask.shape[0] - margin, margin : mask.shape[1] - margin]
+        if image[inner][[0, 0, -1, -1], [0, -1, 0, -1]].max(axis=1).min() > 0.45 * surface:
+            break
+    return image[inner].copy(), mask[inner].copy()

@@ -11,8 +11,6 @@ from mmseg.registry import TRANSFORMS
 from mmcrack.images import read_image
 from mmcrack.labels import read_mask
 
-IGNORE = 255
-
 
 class _Loader(BaseTransform):
     """Keeps up to `cache_mb` of what it has decoded, since decoding costs more than a small crop's training."""
@@ -72,14 +70,20 @@ class RandomCrackCrop(BaseTransform):
         scale: range of the enlargement, drawn evenly in its logarithm. A sample's `crop_scale` overrides it.
             None keeps to the pixel grid, with quarter turns only, which leaves one-pixel labels exact.
         near_crack: share of the crops that are placed over a crack.
+        tilt: share of the crops that are seen at a slant.
         upright: neither turn nor mirror. For labels that lie to one side of their cracks, which a network can learn
             only if it is always the same side.
     """
 
     def __init__(
-        self, size: int, scale: tuple[float, float] | None = (0.75, 1.5), near_crack: float = 0.7, upright: bool = False
+        self,
+        size: int,
+        scale: tuple[float, float] | None = (0.75, 1.5),
+        near_crack: float = 0.7,
+        upright: bool = False,
+        tilt: float = 0.0,
     ) -> None:
-        self.size, self.scale, self.near_crack, self.upright = size, scale, near_crack, upright
+        self.size, self.scale, self.near_crack, self.upright, self.tilt = size, scale, near_crack, upright, tilt
 
     def transform(self, results: dict) -> dict:
         label = results["gt_seg_map"]
@@ -96,6 +100,9 @@ class RandomCrackCrop(BaseTransform):
         angle = np.random.uniform(0, 360) if scales and np.random.random() < 0.5 else 90 * np.random.randint(4)
         linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] * [np.random.choice([-1, 1]), 1]
         linear = scale * np.eye(2) if self.upright else linear
+        if self.tilt and np.random.random() < self.tilt:
+            squeeze = np.random.uniform(0.65, 1)
+            linear = np.array([[1 / squeeze**0.5, np.random.normal(0, 0.2)], [0, squeeze]]) @ linear
         matrix = np.column_stack([linear, (self.size - 1) / 2 - linear @ centre])
         matrix = matrix if scales else matrix.round()
         for key, interpolation in (("img", cv2.INTER_LINEAR), ("gt_seg_map", cv2.INTER_NEAREST)):

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import onnx
 import safetensors.torch
 import torch
 from mmengine.dist import is_main_process
@@ -20,6 +21,7 @@ from mmcrack.files import atomic_path
 
 FORMAT_VERSION = 1
 BEST = "best.pth"
+FROZEN_IN_ONNX = "frozen_in_onnx"  # a key in the metadata of a safetensors file
 
 
 def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
@@ -29,7 +31,7 @@ def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
         raise InputError(f"There is no checkpoint at {path}.")
     try:
         if path.suffix == ".safetensors":
-            contents = safetensors.torch.load_file(path)
+            contents = safetensors.torch.load_file(path) | _weights_kept_beside(path)
         else:
             contents = torch.load(path, map_location, weights_only=True)
     except pickle.UnpicklingError:
@@ -45,6 +47,21 @@ def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
         raise InputError(f"{path} was written by a later mmcrack. Upgrade to open it.")
     checkpoint["meta"].pop("config", None)  # Runner.resume would execute it
     return checkpoint
+
+
+def frozen_products(onnx_file: Path) -> dict[str, torch.Tensor]:
+    """The weights of a frozen encoder's linear layers, read back from an exported model that holds them in 8 bits."""
+    stored = {tensor.name: tensor for tensor in onnx.load(onnx_file).graph.initializer}
+    names = [name.removesuffix("_quantized") for name in stored if re.fullmatch(r"backbone\..*_quantized", name)]
+    parts = {name: [onnx.numpy_helper.to_array(stored[name + part]) for part in ("_quantized", "_scale")] for name in names}
+    return {name: torch.tensor((whole * scale).T.copy()) for name, (whole, scale) in parts.items()}
+
+
+def _weights_kept_beside(path: Path) -> dict[str, torch.Tensor]:
+    """A bundled model stores its frozen encoder only once, in its ONNX file, to keep the package small."""
+    with safetensors.safe_open(path, "pt") as file:
+        is_split = (file.metadata() or {}).get(FROZEN_IN_ONNX)
+    return frozen_products(path.with_suffix(".onnx")) if is_split else {}
 
 
 def load_weights(model: nn.Module, weights: dict[str, torch.Tensor], source: str | Path) -> None:

@@ -1,56 +1,88 @@
-"""From probabilities to a mask."""
+"""From probabilities to whole cracks, each with a confidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from mmcrack.inference.joining import bridge_gaps
+
 _FAINTEST = 0.4  # of the threshold
-_SHORTEST_PIECE_PX = 28
-_SHORTEST_CHAIN_PX = 64
-_CELL_PX = 12  # pieces within two or three such cells of each other form a chain
+_USUAL_SIDE, _LONGEST_SIDE = 512, 2048
 
 
-def to_mask(probability: np.ndarray, threshold: float) -> np.ndarray:
-    """The pixels above the threshold, joined by the faint stretches between them, less the specks.
+@dataclass(frozen=True)
+class Candidates:
+    """Everything that might be a crack.
+
+    Attributes:
+        places: (P,) flat indices of their pixels.
+        crack: (P,) the candidate that each pixel belongs to.
+        evidence: (N, 3) for each candidate: 1, the logarithm of its extent, and the log-odds of its pixels.
+    """
+
+    places: np.ndarray
+    crack: np.ndarray
+    evidence: np.ndarray
+
+
+def confidence_map(
+    probability: np.ndarray, image: np.ndarray, threshold: float, calibration: Sequence[float]
+) -> np.ndarray:
+    """An (H, W) uint8 map that is 0 off the cracks, and on each crack its confidence, with 255 for 1.
+
+    A crack is kept if its confidence passes the threshold. `calibration` holds the weights of its evidence.
+    """
+    found = find_candidates(probability, image, threshold)
+    confidence = 1 / (1 + np.exp(-found.evidence @ calibration))
+    levels = np.where(confidence > threshold, np.maximum(np.rint(confidence * 255), 1), 0).astype(np.uint8)
+    result = np.zeros(probability.shape, np.uint8)
+    result.ravel()[found.places] = levels[found.crack]
+    return result
+
+
+def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float) -> Candidates:
+    """The pixels above the threshold, with the faint stretches that lead on from them and the gaps between them."""
+    level = cv2.convertScaleAbs(probability, alpha=255)
+    marked = _crests(level, threshold)
+    places, piece = _pieces(marked)
+    is_faint = (np.bincount(piece, probability.ravel()[places] > threshold) == 0)[piece]
+    marked.ravel()[places[is_faint]] = 0
+    places, piece = places[~is_faint], piece[~is_faint]
+    if not len(places):
+        return Candidates(places, piece, np.empty((0, 3)))
+    if piece.min() != piece.max() and bridge_gaps(marked, image, level):
+        places, piece = _pieces(marked)
+    crack = np.unique(piece, return_inverse=True)[1]
+    # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.
+    unit = (min(max(probability.shape), _LONGEST_SIDE) / _USUAL_SIDE) ** 0.5
+    extent = np.hypot(*(_extent(crack, axis) for axis in np.divmod(places, probability.shape[1]))) / unit
+    weights = probability.ravel()[places].astype(float)
+    strength = (np.bincount(crack, weights**2) / np.bincount(crack, weights)).clip(0.01, 0.99)
+    evidence = np.column_stack([np.ones(len(extent)), np.log(extent), np.log(strength / (1 - strength))])
+    return Candidates(places, crack, evidence)
+
+
+def _crests(level: np.ndarray, threshold: float) -> np.ndarray:
+    """A uint8 mask of the lines in a map of probabilities as bytes.
 
     A faint stretch is cut at the same share of its own peak as a confident one, so following it does not
     fatten the rest. A closing then mends the gap that this leaves where the two meet.
     """
-    level = cv2.convertScaleAbs(probability, alpha=255)
     nearby, faint = np.ones((5, 5), np.uint8), level > round(255 * _FAINTEST * threshold)
     crest = faint & (level > cv2.convertScaleAbs(cv2.dilate(level, nearby), alpha=threshold))
-    candidates = faint & cv2.morphologyEx(crest.view(np.uint8), cv2.MORPH_CLOSE, nearby).view(bool)
-    places = np.flatnonzero(candidates)
-    if not len(places):
-        return candidates
-    count, pieces = cv2.connectedComponents(candidates.view(np.uint8))
-    piece = pieces.ravel()[places]
-    confident = np.bincount(piece, probability.ravel()[places] > threshold, count)
-    rows, columns = np.divmod(places, probability.shape[1])
-    shortest = min(_SHORTEST_PIECE_PX, max(probability.shape) / 2)
-    kept = ((_spans(piece, rows, columns) >= shortest) & (confident >= shortest / 2))[piece]
-    if kept.any():
-        kept[kept] = _in_long_chain(rows[kept], columns[kept], probability.shape)
-    candidates.ravel()[places] = kept
-    return candidates
+    return faint.view(np.uint8) & cv2.morphologyEx(crest.view(np.uint8), cv2.MORPH_CLOSE, nearby)
 
 
-def _in_long_chain(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A faint crack comes out as a chain of short pieces. A short piece on its own is a scratch or a pit."""
-    cells = np.zeros([side // _CELL_PX + 1 for side in shape], np.uint8)
-    cell = rows // _CELL_PX, columns // _CELL_PX
-    cells[cell] = 1
-    chain = cv2.connectedComponents(cv2.dilate(cells, np.ones((3, 3), np.uint8)))[1][cell]
-    return (_spans(chain, rows, columns) >= min(_SHORTEST_CHAIN_PX, max(shape) / 2))[chain]
+def _pieces(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat indices of the marked pixels, and the connected piece that each lies in."""
+    places = np.flatnonzero(marked.view(bool))
+    return places, cv2.connectedComponents(marked)[1].ravel()[places] if len(places) else places
 
 
-def _spans(group: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The diagonal of each group's box."""
-    count = group.max() + 1
-    return np.hypot(_extent(group, rows, count), _extent(group, columns, count))
-
-
-def _extent(piece: np.ndarray, coordinate: np.ndarray, count: int) -> np.ndarray:
-    low, high = np.full(count, coordinate.max()), np.zeros(count, coordinate.dtype)
-    np.minimum.at(low, piece, coordinate)
-    np.maximum.at(high, piece, coordinate)
+def _extent(crack: np.ndarray, coordinate: np.ndarray) -> np.ndarray:
+    low, high = np.full(crack.max() + 1, coordinate.max()), np.zeros(crack.max() + 1, coordinate.dtype)
+    np.minimum.at(low, crack, coordinate)
+    np.maximum.at(high, crack, coordinate)
     return high - low + 1

@@ -1,6 +1,7 @@
 """The Python interface of the field half."""
 
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,16 @@ import numpy as np
 from mmcrack import zoo
 from mmcrack.errors import InputError
 from mmcrack.images import check_size, read_image
-from mmcrack.inference.masking import to_mask
+from mmcrack.inference.masking import confidence_map
+from mmcrack.inference.multiscale import predict_multiscale
 from mmcrack.inference.result import Result
 from mmcrack.inference.runtime import OnnxModel
-from mmcrack.inference.scales import add_wide_cracks
 from mmcrack.inference.tiling import predict_tiled
 
 if TYPE_CHECKING:
-    from mmcrack.inference.video_reader import VideoReader
+    from mmcrack.sources.video import VideoReader
 
-_LEAST_CONTRAST = 4  # grey levels
+_MOST_TILES_AT_ONCE = 8
 
 
 class Predictor:
@@ -29,12 +30,14 @@ class Predictor:
         model: a bundled model's name, an ONNX file from `mmcrack export`, or a work folder that holds one.
         threshold: the probability above which a pixel is crack; the model's own by default.
         threads: how many cores one call may use; all of them by default.
+        shared: suit the predictor to many pictures at once. Each tile then runs on one core.
     """
 
     def __init__(
-        self, model: str | Path = zoo.DEFAULT, threshold: float | None = None, threads: int | None = None
+        self, model: str | Path = zoo.DEFAULT, threshold: float | None = None, threads: int | None = None, *, shared: bool = False
     ) -> None:
-        self.model = OnnxModel(model, threads)
+        self.model = OnnxModel(model, 1 if shared else threads)
+        self._tiles_at_once = min(threads or cv2.getNumberOfCPUs(), _MOST_TILES_AT_ONCE)
         self.threshold = self.model.info.threshold if threshold is None else threshold
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold must be from 0 to below 1, not {threshold}.")
@@ -46,7 +49,8 @@ class Predictor:
             raise InputError(f"Expected an RGB uint8 array of shape (H, W, 3), not {image.dtype} of {image.shape}.")
         check_size("The array", image.shape[1], image.shape[0])
         probability = self._probability(image)
-        return Result(image, probability, to_mask(probability, self.threshold))
+        confidence = confidence_map(probability, image, self.threshold, self.model.info.calibration)
+        return Result(image, probability, confidence > 0, confidence)
 
     def stream(
         self, source: str | Path | int, every: int = 1, max_size: int | None = None
@@ -60,12 +64,13 @@ class Predictor:
             every: take every nth frame.
             max_size: shrink frames so that neither side is longer.
         """
-        from mmcrack.inference.video_reader import VideoReader  # PyAV is slow to import
+        from mmcrack.sources.video import VideoReader  # PyAV is slow to import
 
         with VideoReader(source, every, max_size) as video:
-            yield from self.follow(video)
+            yield from self.predict_frames(video)
 
-    def follow(self, video: "VideoReader") -> Generator[Result, None, None]:
+    def predict_frames(self, video: "VideoReader") -> Generator[Result, None, None]:
+        """A result for each frame of a reader that is open."""
         for frame in video:
             result = self.predict(frame.image)
             result.frame, result.time, result.dropped = frame.number, frame.time, video.dropped
@@ -76,14 +81,6 @@ class Predictor:
         info = self.model.info
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
-            return cv2.resize(self._unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        return self._at_every_scale(image)
-
-    def _at_every_scale(self, image: np.ndarray) -> np.ndarray:
-        probability = predict_tiled(image, self._unless_blank, self.model.info.working_size)
-        return add_wide_cracks(probability, image, self._at_every_scale)
-
-    def _unless_blank(self, image: np.ndarray) -> np.ndarray:
-        """A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise."""
-        darkest, lightest, *_ = cv2.minMaxLoc(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-        return np.zeros(image.shape[:2], np.float32) if lightest - darkest < _LEAST_CONTRAST else self.model(image)
+            return cv2.resize(self.model(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        in_tiles = partial(predict_tiled, predict=self.model, tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once)
+        return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to)

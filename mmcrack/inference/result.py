@@ -15,6 +15,7 @@ class Result:
         image: (H, W, 3) RGB uint8, upright.
         probability: (H, W) float32, from 0 to 1.
         mask: (H, W) bool.
+        confidence: (H, W) uint8: on each crack, how likely it is to be real, with 255 for certain.
         frame: the frame's number in its video, from 0.
         time: the frame's seconds from the start.
         dropped: how many frames of a live source have been dropped so far.
@@ -24,6 +25,7 @@ class Result:
     image: np.ndarray = field(repr=False)
     probability: np.ndarray = field(repr=False)
     mask: np.ndarray = field(repr=False)
+    confidence: np.ndarray = field(repr=False)
     frame: int | None = None
     time: float | None = None
     dropped: int = 0
@@ -34,7 +36,7 @@ class Result:
 
         `mm_per_px` is the scale of the source, before any shrinking.
         """
-        return measure_mask(self.mask, self.image, self.image_scale(mm_per_px), marker_mm)
+        return measure_mask(self.mask, self.image, self.image_scale(mm_per_px), marker_mm, self.confidence)
 
     def image_scale(self, mm_per_px: float | None) -> float | None:
         """Millimetres for each pixel of `image`, given those of the source."""

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import threading
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,9 @@ class ModelInfo:
     threshold: float = 0.5
     size_divisor: int = 1
     working_size: int = 640
+    overlap: int = 96
+    enlarge_up_to: int = 0
+    calibration: Sequence[float] = (-15.5, 3.5, 0.6)
     stretch_to: list[int] | None = None
     terms: str = "Those of the data that it was trained on."
 

@@ -11,18 +11,30 @@ import numpy as np
 
 from mmcrack.measure.graph import Branches
 from mmcrack.measure.sampling import Sampler, reach_inside
+from mmcrack.measure.strands import chain_branches
+from mmcrack.measure.trace import unit
 
 _VERTEX_SPACING = 5  # closer vertices would measure the pixel grid's staircase
+
+
+@dataclass(frozen=True)
+class Stations:
+    """The places at which widths are read: every second skeleton pixel that is clear of ends and junctions."""
+
+    places: np.ndarray  # (S, 2)
+    normals: np.ndarray  # (S, 2) unit vectors across the crack
+    radius: np.ndarray  # (S,) the distance to the mask's edge
+    branch: np.ndarray  # (S,)
+    step: np.ndarray  # (S,) counts skeleton pixels, along one strand after another
 
 
 @dataclass(frozen=True)
 class Centerlines:
     vertices: np.ndarray  # (V, 2) polylines, one branch after another
     vertex_branch: np.ndarray  # (V,)
-    stations: np.ndarray  # (S, 2) a place to measure the width at each pixel, clear of ends and junctions
-    tangents: np.ndarray  # (S, 2)
-    radius: np.ndarray  # (S,)
-    station_branch: np.ndarray  # (S,)
+    vertex_step: np.ndarray  # (V,) as `Stations.step`
+    stations: Stations
+    strand: np.ndarray  # (B,) for each branch: the chain of branches that it is part of
 
 
 def centerlines(branches: Branches, xy: np.ndarray, radius: np.ndarray, mask: Sampler) -> Centerlines:
@@ -39,7 +51,7 @@ def centerlines(branches: Branches, xy: np.ndarray, radius: np.ndarray, mask: Sa
     points = _smooth(raw, np.minimum(2, np.minimum(index - ends[0, branch], ends[1, branch] - index)))
     baseline = (radius + 4).astype(int)
     ahead, behind = (np.clip(index + step, low[branch], high[branch]) for step in (baseline, -baseline))
-    tangents = _unit(points[ahead] - points[behind])
+    tangents = unit(points[ahead] - points[behind])
 
     anchors, outward = points[[low, high]], tangents[[low, high]] * np.array([-1, 1])[:, None, None]
     tips = raw[ends]
@@ -55,17 +67,17 @@ def centerlines(branches: Branches, xy: np.ndarray, radius: np.ndarray, mask: Sa
     order = np.argsort(vertex_branch, kind="stable")
     vertices = np.concatenate([tips[0], points[is_vertex], tips[1]])[order]
     clear = kept & (np.abs(index - ends[:, branch]) >= (wanted * joined)[:, branch]).all(axis=0)
-    return Centerlines(vertices, vertex_branch[order], points[clear], tangents[clear], radius[clear], branch[clear])
+    clear &= (index - low[branch]) % 2 == 0
+    # A branch that soon comes to a free end is a side branch, however wide it is.
+    strand, step = chain_branches(branches, outward, typical.mean(axis=0) * np.where(free.any(axis=0), np.minimum(span / (6 * typical.max(axis=0) + 20), 1), 1))
+    stations = Stations(points[clear], tangents[clear, ::-1] * [-1, 1], radius[clear], branch[clear], step[clear])
+    vertex_step = step[np.concatenate([ends[0], index[is_vertex], ends[1]])[order]]
+    return Centerlines(vertices, vertex_branch[order], vertex_step, stations, strand)
 
 
 def _smooth(points: np.ndarray, half_window: np.ndarray) -> np.ndarray:
     sums, index = np.vstack([[0, 0], points.cumsum(axis=0)]), np.arange(len(points))
     return (sums[index + half_window + 1] - sums[index - half_window]) / (2 * half_window + 1)[:, None]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.hypot(*vectors.T)[:, None]
-    return np.where(lengths > 1e-6, vectors / np.maximum(lengths, 1e-6), [1.0, 0.0])
 
 
 def _carry_to_edge(
@@ -92,5 +104,5 @@ def _meet(
     np.add.at(matrices, junction, across)
     np.add.at(pulls, junction, across @ (anchors - tips)[:, :, None])
     shift = np.linalg.solve(matrices, pulls)[junction, :, 0]
-    is_sound = (np.hypot(*shift.T) < 3 * radius) & (mask(tips, shift, np.ones(1))[:, 0] > 127)
-    return tips + shift * is_sound[:, None]
+    is_inside = (np.hypot(*shift.T) < 3 * radius) & (mask(tips, shift, np.ones(1))[:, 0] > 127)
+    return tips + shift * is_inside[:, None]

@@ -2,42 +2,37 @@
 
 import warnings
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from mmcrack.errors import InputError
 from mmcrack.images import check_size
-from mmcrack.measure.centerlines import Centerlines, centerlines
-from mmcrack.measure.graph import components, link_pixels, pixel_keys, trace_branches
 from mmcrack.measure.marker import apply_marker
-from mmcrack.measure.sampling import Sampler, array_sampler
+from mmcrack.measure.networks import enclosed_area, network_outlines
 from mmcrack.measure.scale import Scale
-from mmcrack.measure.skeleton import Skeleton, skeletonize
-from mmcrack.measure.widths import mask_widths, photo_widths
+from mmcrack.measure.trace import Trace
+from mmcrack.measure.tracing import trace_mask
+from mmcrack.measure.widths import uncertainty_px
 
-FINEST_PX = 3.0
-NO_MARKER = "No marker was found, so this picture is measured in pixels."
+MOST_UNCERTAINTY = 1 / 3  # of the width
 
 
 @dataclass
 class Crack:
-    """One connected piece of a mask. Places are (x, y) in pixels, from the centre of the top left one.
+    """One crack in one picture. docs/measuring.md explains each figure.
 
     Attributes:
         number: from 1, widest first.
-        centerline: an (N, 2) polyline for each branch.
-        pixel: one pixel of it, by which to find it in the mask. It may lie in a pinhole.
-        widest_x, widest_y: the place of the maximum width.
-        direction_deg: of the long axis, from 0 (level) anticlockwise to below 180.
-        width_method: `photo` where widths were refined on the photograph, else `mask`.
-        too_fine: the mean width is under 3 pixels, so the widths are not to be trusted.
+        stretch_lengths, stretch_widths: of each stretch of the trace. They are in millimetres if the crack has
+            figures in millimetres, and else in pixels.
+        widest: the stretch that has the greatest width.
     """
 
     number: int
-    centerline: list[np.ndarray] = field(repr=False, compare=False)
-    pixel: list[int] = field(repr=False)
+    trace: Trace = field(repr=False, compare=False)
+    stretch_lengths: np.ndarray = field(repr=False, compare=False)
+    stretch_widths: np.ndarray = field(repr=False, compare=False)
+    widest: int = field(repr=False)
     length_px: float
     width_mean_px: float
     width_p95_px: float
@@ -49,18 +44,31 @@ class Crack:
     branches: int
     width_method: str
     too_fine: bool
+    width_uncertainty_px: float
+    confidence: float | None
+    pattern: str
+    network_area_px: float | None
     length_mm: float | None = None
     width_mean_mm: float | None = None
     width_p95_mm: float | None = None
     width_max_mm: float | None = None
     area_mm2: float | None = None
+    width_uncertainty_mm: float | None = None
+    network_area_mm2: float | None = None
 
+    @property
+    def unit(self) -> str:
+        return "px" if self.length_mm is None else "mm"
 
-@dataclass(frozen=True)
-class Measurement:
-    mask: np.ndarray  # without any marker
-    scale: Scale | None
-    cracks: list[Crack]
+    @property
+    def width_max(self) -> float:
+        """The greatest width, in `unit`."""
+        return self.width_max_px if self.width_max_mm is None else self.width_max_mm
+
+    @property
+    def centerline(self) -> list[np.ndarray]:
+        """An (N, 2) array of x and y for each branch."""
+        return [line[:, :2].astype(float) for line in self.trace.lines]
 
 
 def measure_mask(
@@ -68,24 +76,20 @@ def measure_mask(
     image: np.ndarray | None = None,
     mm_per_px: float | None = None,
     marker_mm: float | None = None,
+    confidence: np.ndarray | None = None,
 ) -> list[Crack]:
     """The cracks of an (H, W) mask, widest first.
 
     Args:
-        image: the RGB uint8 photograph, on which widths are refined.
+        image: the RGB uint8 photograph, on which the widths are read.
         mm_per_px: the scale, if it is known.
-        marker_mm: the side of an ArUco marker in the photograph, from which to take the scale. If none is
-            found there is a warning, and the figures in millimetres are None.
+        marker_mm: the side of an ArUco marker in the photograph, from which to take the scale. If there is no
+            usable marker there is a warning, and the figures in millimetres are None.
+        confidence: the model's, as in `Result`.
     """
-    measurement = measure_picture(mask, image, mm_per_px, marker_mm)
-    if marker_mm is not None and measurement.scale is None:
-        warnings.warn(NO_MARKER, stacklevel=2)
-    return measurement.cracks
-
-
-def measure_picture(
-    mask: np.ndarray, image: np.ndarray | None, mm_per_px: float | None, marker_mm: float | None
-) -> Measurement:
+    mask = np.asarray(mask)
+    if mask.dtype.kind == "f" and (mask % 1).any():
+        raise InputError("This is a map of probabilities, not a mask. Cut it first, as in `probability > 0.5`.")
     mask = np.ascontiguousarray(mask, dtype=bool)
     if mask.ndim != 2 or (image is not None and (image.shape != (*mask.shape, 3) or image.dtype != np.uint8)):
         raise InputError("Expected an (H, W) mask and, if there is one, an RGB uint8 photograph of the same size.")
@@ -94,118 +98,72 @@ def measure_picture(
     if marker_mm is not None:
         if image is None or scale is not None:
             raise InputError("A marker needs the photograph, and takes the place of a scale in mm per pixel.")
-        mask, scale = apply_marker(mask, image, marker_mm)
-    if not mask.any():
-        return Measurement(mask, scale, [])
-    photo = None if image is None else array_sampler(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-    return Measurement(mask, scale, measure_skeleton(skeletonize(mask), array_sampler(mask), photo, scale))
+        mask, scale, problem = apply_marker(mask, image, marker_mm)
+        if problem:
+            warnings.warn(problem, stacklevel=2)
+    return ranked([describe(trace, scale) for trace in trace_mask(mask, image, confidence)])
 
 
-def measure_skeleton(skeleton: Skeleton, mask: Sampler, photo: Sampler | None, scale: Scale | None) -> list[Crack]:
-    keys = pixel_keys(skeleton.xy)
-    order = np.argsort(keys)
-    keys, xy, radius = keys[order], skeleton.xy[order], skeleton.radius[order]
-    links = link_pixels(keys)
-    pixel_crack = components(links, len(keys))
-    count = pixel_crack.max() + 1
-    pixel = xy[np.unique(pixel_crack, return_index=True)[1]]
-    anchors = np.minimum(np.searchsorted(keys, pixel_keys(skeleton.anchors)), len(keys) - 1)
-    area = np.bincount(pixel_crack[anchors], skeleton.areas, count)
-    branches = trace_branches(links, xy, radius)
-    branch_crack = pixel_crack[branches.pixels[branches.first]]
-    lines = centerlines(branches, xy, radius, mask)
-    length = _lengths(lines.vertices, lines, branch_crack)
+def ranked(cracks: list[Crack]) -> list[Crack]:
+    """Sort the cracks of one picture, widest first, and number them."""
+    cracks = sorted(cracks, key=lambda crack: (-(crack.width_max_mm or 0), -crack.width_max_px, -crack.length_px))
+    for number, crack in enumerate(cracks, start=1):
+        crack.number = number
+    return cracks
 
-    crack = branch_crack[lines.station_branch]
-    widths, is_refined = _station_widths(lines, crack, count, mask, photo)
-    # A knot of junctions has no station, so it gets one with its area over its length.
-    bare = np.flatnonzero(np.bincount(crack, minlength=count) == 0)
-    measured = ~np.isnan(widths)
-    places = np.concatenate([lines.stations[measured], pixel[bare]])
-    tangents = np.concatenate([lines.tangents[measured], np.tile([1.0, 0.0], (len(bare), 1))])
-    widths = np.concatenate([widths[measured], area[bare] / np.maximum(length[bare], 1)])
-    crack = np.concatenate([crack[measured], bare])
 
-    mean, p95, maximum, widest = _statistics(widths, crack, tangents)
-    figures = dict(length_px=length, width_mean_px=mean, width_p95_px=p95, width_max_px=maximum)
-    in_mm, ranked_by = {}, maximum
-    if scale is not None:
-        *statistics, widest = _statistics(widths * scale.across(places, tangents), crack, tangents)
-        in_mm = dict(zip(("width_mean_mm", "width_p95_mm", "width_max_mm"), statistics, strict=True))
-        in_mm["length_mm"] = _lengths(scale.to_mm(lines.vertices), lines, branch_crack)
-        in_mm["area_mm2"] = area * _mean(scale.pixel_area(places), crack, widths)
-        ranked_by = statistics[-1]
-        beyond_horizon = np.isnan(in_mm["length_mm"] + ranked_by)
-        in_mm = {name: np.ma.masked_where(beyond_horizon, values) for name, values in in_mm.items()}  # listed as None
-    figures |= dict(
-        pixel=pixel,
-        area_px=area.astype(int),
-        widest_x=places[widest, 0],
-        widest_y=places[widest, 1],
-        direction_deg=_directions(lines.vertices, branch_crack[lines.vertex_branch]),
-        branches=np.bincount(branch_crack),
-        width_method=np.where(is_refined, "photo", "mask"),
-        too_fine=mean.round(1) < FINEST_PX,
+def describe(trace: Trace, scale: Scale | None) -> Crack:
+    """Work out a crack's figures. One that lies beyond the horizon of the scale's plane has none in millimetres."""
+    lengths, places, widths = trace.lengths, trace.middles[:, :2], trace.middles[:, 2]
+    mean, p95, greatest, widest = _statistics(widths, lengths)
+    uncertainty, outlines = uncertainty_px(greatest, trace.from_photo), network_outlines(trace)
+    crack = Crack(
+        number=0,
+        trace=trace,
+        stretch_lengths=lengths,
+        stretch_widths=widths,
+        widest=widest,
+        length_px=float(lengths.sum()),
+        width_mean_px=mean,
+        width_p95_px=p95,
+        width_max_px=greatest,
+        area_px=trace.area_px,
+        widest_x=0,
+        widest_y=0,
+        direction_deg=_direction(trace.points[:, :2]),
+        branches=len(trace.lines),
+        width_method="photo" if trace.from_photo else "mask",
+        too_fine=uncertainty > MOST_UNCERTAINTY * round(greatest, 1),
+        width_uncertainty_px=uncertainty,
+        confidence=trace.confidence,
+        pattern="network" if outlines else "branched" if len(trace.lines) > 1 else "single",
+        network_area_px=enclosed_area(outlines) if outlines else None,
     )
-    return _as_cracks(figures | in_mm, np.lexsort((-length, -ranked_by)), lines, branch_crack)
+    if scale is not None:
+        along, pixel_area = scale.along(places, trace.tangents), scale.pixel_area(places)
+        if np.isfinite(along * pixel_area).all():
+            crack.stretch_lengths, crack.stretch_widths = lengths * along, widths * pixel_area / along
+            statistics = _statistics(crack.stretch_widths, crack.stretch_lengths)
+            crack.width_mean_mm, crack.width_p95_mm, crack.width_max_mm, crack.widest = statistics
+            crack.length_mm = float(crack.stretch_lengths.sum())
+            crack.area_mm2 = trace.area_px * float(np.average(pixel_area, weights=lengths * widths + 1e-9))
+            crack.width_uncertainty_mm = uncertainty * float((pixel_area / along)[crack.widest])
+            crack.network_area_mm2 = enclosed_area([scale.to_mm(outline) for outline in outlines]) or None
+    crack.widest_x, crack.widest_y = places[crack.widest].tolist()
+    return crack
 
 
-def _station_widths(
-    lines: Centerlines, crack: np.ndarray, count: int, mask: Sampler, photo: Sampler | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Widths, NaN where there is none, and whether each crack's came from the photograph."""
-    widths, is_refined = mask_widths(lines, mask), np.zeros(count, bool)
-    if photo is not None and len(widths):
-        refined = photo_widths(lines, photo, widths, crack)
-        is_refined = np.bincount(crack, ~np.isnan(refined), count) > np.bincount(crack, minlength=count) / 2
-        widths = np.where(is_refined[crack], refined, widths)
-    return _trimmed_running_mean(widths, lines.station_branch), is_refined
+def _statistics(widths: np.ndarray, lengths: np.ndarray) -> tuple[float, float, float, int]:
+    """The mean, the 95th percentile and the greatest of the widths, by length, and the stretch with the greatest."""
+    order, lengths = np.argsort(widths), lengths + 1e-9
+    passed = lengths[order].cumsum()
+    p95, greatest = widths[order[np.searchsorted(passed, 0.95 * passed[-1])]], widths[order[-1]]
+    # The greatest width is held over several stretches, and the middle one shows it best.
+    holding = np.flatnonzero(widths >= 0.9999 * greatest)
+    return float(widths @ lengths / passed[-1]), float(p95), float(greatest), int(holding[len(holding) // 2])
 
 
-def _trimmed_running_mean(widths: np.ndarray, branch: np.ndarray, half_window: int = 2) -> np.ndarray:
-    """So that one stray station does not set the maximum."""
-    index = np.flatnonzero(~np.isnan(widths))
-    nearby = index[
-        np.clip(np.arange(len(index))[:, None] + np.arange(-half_window, half_window + 1), 0, len(index) - 1)
-    ]
-    nearby = np.where(branch[nearby] == branch[index, None], nearby, index[:, None])
-    smoothed = widths.copy()
-    smoothed[index] = np.sort(widths[nearby], axis=1)[:, 1:-1].mean(axis=1)
-    return smoothed
-
-
-def _mean(values: np.ndarray, crack: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.bincount(crack, values * weights) / np.maximum(np.bincount(crack, weights), 1e-9)
-
-
-def _statistics(widths: np.ndarray, crack: np.ndarray, tangents: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Mean, 95th percentile, maximum, and the station of the maximum."""
-    order = np.lexsort((widths, crack))
-    counts = np.bincount(crack)
-    last = counts.cumsum() - 1
-    spacing = 1 / np.abs(tangents).max(axis=1)  # stations are further apart on a diagonal
-    p95 = widths[order[last - (0.05 * counts).astype(int)]]
-    return _mean(widths, crack, spacing), p95, widths[order[last]], order[last]
-
-
-def _lengths(vertices: np.ndarray, lines: Centerlines, branch_crack: np.ndarray) -> np.ndarray:
-    within = np.diff(lines.vertex_branch) == 0
-    return np.bincount(branch_crack[lines.vertex_branch[1:][within]], np.hypot(*np.diff(vertices, axis=0)[within].T))
-
-
-def _directions(vertices: np.ndarray, crack: np.ndarray) -> np.ndarray:
-    x, y = (axis - _mean(axis, crack, np.ones(len(axis)))[crack] for axis in vertices.T)
-    doubled = np.arctan2(np.bincount(crack, -2 * x * y), np.bincount(crack, x * x - y * y))
-    return np.degrees(doubled / 2).round(1) % 180
-
-
-def _as_cracks(figures: dict, ranking: np.ndarray, lines: Centerlines, branch_crack: np.ndarray) -> list[Crack]:
-    polylines: list[list[np.ndarray]] = [[] for _ in ranking]
-    bounds = np.searchsorted(lines.vertex_branch, np.arange(len(branch_crack) + 1)).tolist()
-    for crack, (start, stop) in zip(branch_crack.tolist(), pairwise(bounds), strict=True):
-        polylines[crack].append(lines.vertices[start:stop])
-    rows = zip(ranking.tolist(), *(values[ranking].tolist() for values in figures.values()), strict=True)
-    return [
-        Crack(number, polylines[crack], **dict(zip(figures, row, strict=True)))
-        for number, (crack, *row) in enumerate(rows, start=1)
-    ]
+def _direction(places: np.ndarray) -> float:
+    """The angle of the long axis in degrees, from 0 (level) anticlockwise to below 180."""
+    x, y = (places - places.mean(axis=0)).T
+    return round(float(np.degrees(np.arctan2(-2 * x @ y, x @ x - y @ y) / 2)), 1) % 180

@@ -15,6 +15,7 @@ _CELLS = 6  # four by four, and a black border
 _CLEARED = 1.75  # times the marker's side: the cut-out paper, and the shadow of its edge
 _PAGE_MM = (210, 279)  # fits both A4 and Letter
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+_MOST_DISAGREEMENT = 1.2
 LARGEST_MM = 130
 
 
@@ -50,29 +51,35 @@ def write_marker_page(path: Path, side_mm: float) -> None:
         )
 
 
-def apply_marker(mask: np.ndarray, image: np.ndarray, side_mm: float) -> tuple[np.ndarray, Scale | None]:
-    """The mask with every marker cleared from it, and the scale that the largest gives, if there is one."""
+def apply_marker(mask: np.ndarray, image: np.ndarray, side_mm: float) -> tuple[np.ndarray, Scale | None, str]:
+    """Returns the mask with every marker cleared from it, the scale, and if there is no scale, why not."""
     to_mm = Scale.uniform(side_mm).homography
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     found = _detect(grey)
     if not found:
-        return mask, None
+        return mask, None, "No marker was found in this picture."
     cleared = mask.astype(np.uint8)
     for corners, _ in found:
         to_pixels = cv2.getPerspectiveTransform(_SQUARE, corners)
         paper = cv2.perspectiveTransform((_SQUARE[None] - 0.5) * _CLEARED + 0.5, to_pixels)
         cv2.fillConvexPoly(cleared, np.rint(paper).astype(np.int32), (0,))
+    sides = [cv2.contourArea(corners) ** 0.5 for corners, _ in found]
     corners, number = max(found, key=lambda marker: cv2.contourArea(marker[0]))
     homography = to_mm @ np.linalg.inv(_align(grey, corners, number))
     homography /= homography[2] @ [*corners.mean(axis=0), 1]
-    mm_per_px = side_mm / cv2.contourArea(corners) ** 0.5
-    return cleared.view(bool), Scale(homography, f"{mm_per_px:.3g} mm per pixel at a {side_mm:g} mm marker")
+    scale = Scale(homography, f"{side_mm / max(sides):.3g} mm per pixel at a {side_mm:g} mm marker")
+    for other, _ in found:
+        side = cv2.contourArea(scale.to_mm(other).astype(np.float32)) ** 0.5
+        if not 1 / _MOST_DISAGREEMENT < side / side_mm < _MOST_DISAGREEMENT:
+            return cleared.view(bool), None, "This picture shows markers of different sizes, so none gives its scale."
+    return cleared.view(bool), scale, ""
 
 
 def _detect(grey: np.ndarray) -> list[tuple[np.ndarray, int]]:
     parameters = cv2.aruco.DetectorParameters()
     parameters.errorCorrectionRate = 0  # a brick taken for a marker would give a wrong scale without a word
     parameters.maxErroneousBitsInBorderRate = 0.1
+    parameters.minMarkerDistanceRate = 0.03  # by default the edge of its paper can hide a marker
     parameters.minOtsuStdDev = 20
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     corners, numbers, _ = cv2.aruco.ArucoDetector(_dictionary(), parameters).detectMarkers(grey)

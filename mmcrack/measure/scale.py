@@ -1,11 +1,12 @@
 """From pixels to millimetres on the surface."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from mmcrack.errors import InputError
+
+FINEST_MM, COARSEST_MM = 0.0001, 10_000
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,11 @@ class Scale:
     description: str
 
     @classmethod
-    def uniform(cls, mm_per_px: float) -> "Scale":
-        if not 0 < mm_per_px < math.inf:
-            raise InputError(f"The scale must be a finite number of millimetres above 0, not {mm_per_px}.")
-        return cls(np.diag([mm_per_px, mm_per_px, 1.0]), f"{mm_per_px:.4g} mm per pixel")
+    def uniform(cls, mm_per_px: float, origin: str = "") -> "Scale":
+        """The same scale all over the picture. `origin` says where it came from."""
+        if not FINEST_MM <= mm_per_px <= COARSEST_MM:
+            raise InputError(f"A scale must be from {FINEST_MM:g} to {COARSEST_MM:g} mm per pixel, not {mm_per_px:g}.")
+        return cls(np.diag([mm_per_px, mm_per_px, 1.0]), f"{mm_per_px:.4g} mm per pixel" + (origin and f", {origin}"))
 
     def to_mm(self, points: np.ndarray) -> np.ndarray:
         """(N, 2) pixels to millimetres. NaN beyond the plane's horizon."""
@@ -29,7 +31,6 @@ class Scale:
         depth = points @ self.homography[2, :2] + self.homography[2, 2]
         return abs(np.linalg.det(self.homography)) / np.where(depth > 0, depth, np.nan) ** 3
 
-    def across(self, points: np.ndarray, tangents: np.ndarray) -> np.ndarray:
-        """Millimetres of width for each pixel of width, for a crack that runs along unit `tangents`."""
-        along = self.to_mm(points + tangents / 2) - self.to_mm(points - tangents / 2)
-        return self.pixel_area(points) / np.hypot(*along.T)
+    def along(self, points: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """Millimetres for each pixel that is travelled from the points in the unit `directions`."""
+        return np.hypot(*(self.to_mm(points + directions / 2) - self.to_mm(points - directions / 2)).T)

@@ -14,10 +14,11 @@ class Skeleton:
     radius: np.ndarray  # (N,) distance to the mask's edge
     anchors: np.ndarray  # (M, 2) a skeleton pixel of each piece of the mask
     areas: np.ndarray  # (M,) that piece's area
+    confidences: np.ndarray  # (M,) that piece's confidence, up to 255, or 0 if no model found it
 
 
-def skeletonize(mask: np.ndarray, core: tuple[slice, slice] | None = None) -> Skeleton:
-    """`core` is the part that counts, when the mask is a window with a margin around it."""
+def skeletonize(mask: np.ndarray, confidence: np.ndarray | None, core: tuple[slice, slice] | None = None) -> Skeleton:
+    """Thin a bool mask. `core` is the part that counts, when the mask is a window with a margin around it."""
     rows, columns = core or (slice(0, mask.shape[0]), slice(0, mask.shape[1]))
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     marked = np.pad(mask[top : top + height, left : left + width].view(np.uint8), 1)
@@ -29,12 +30,18 @@ def skeletonize(mask: np.ndarray, core: tuple[slice, slice] | None = None) -> Sk
 
     count, pieces = cv2.connectedComponents(filled)
     box = tuple(slice(max(s.start - o, 0), max(s.stop - o, 0)) for s, o in ((rows, top - 1), (columns, left - 1)))
-    areas = np.bincount(pieces[box][marked[box].view(bool)], minlength=count)
+    in_core = np.flatnonzero(marked[box].view(bool))
+    core_y, core_x = np.divmod(in_core, max(marked[box].shape[1], 1))
+    core_y, core_x = core_y + box[0].start, core_x + box[1].start
+    areas, confidences = np.bincount(pieces[core_y, core_x], minlength=count), np.zeros(count, np.uint8)
+    if confidence is not None:
+        confidences[pieces[core_y, core_x]] = confidence[core_y + origin[1], core_x + origin[0]]
     outside = np.maximum([columns.start, rows.start] - xy, xy + 1 - [columns.stop, rows.stop]).max(axis=1)
     inmost_first = np.argsort(outside)  # near the margin's edge the skeleton is not the whole mask's
     piece, first = np.unique(pieces.ravel()[places[inmost_first]], return_index=True)
     inside, counted = outside <= 0, areas[piece] > 0
-    return Skeleton(xy[inside], radius[inside], xy[inmost_first[first[counted]]], areas[piece[counted]])
+    anchors, piece = xy[inmost_first[first[counted]]], piece[counted]
+    return Skeleton(xy[inside], radius[inside], anchors, areas[piece], confidences[piece])
 
 
 def fill_pinholes(mask: np.ndarray) -> np.ndarray:

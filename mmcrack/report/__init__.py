@@ -1,1 +1,1 @@
-"""Overlays, tables, GeoJSON, video and the HTML report."""
+"""Everything that is made from the store: overlays, tables, the page and the exports."""

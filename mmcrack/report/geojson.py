@@ -1,33 +1,45 @@
-"""Centre lines as GeoJSON (RFC 7946)."""
+"""Cracks as GeoJSON (RFC 7946): centre lines for a raster, and points for a photograph with GPS."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mmcrack.files import write_text
-from mmcrack.measure import Crack
+from mmcrack.inspection.findings import Findings
+from mmcrack.inspection.pictures import Picture
+from mmcrack.report.tables import crack_row
 
 _DECIMALS = 10  # a hundredth of a millimetre
 
 
-def write_geojson(
-    path: Path, cracks: Sequence[Crack], rows: Sequence[dict], to_lon_lat: Callable[[np.ndarray], np.ndarray]
-) -> None:
-    """One feature a crack, with its row as its properties."""
-    lines = [line for crack in cracks for line in crack.centerline]
-    points = to_lon_lat(np.concatenate(lines)).round(_DECIMALS) if lines else np.empty((0, 2))
-    placed = iter(np.split(points, np.cumsum([len(line) for line in lines], dtype=int)))
+def is_on_earth(picture: Picture) -> bool:
+    return bool(picture.view.grid["on_earth"]) if picture.view.grid else picture.view.shot.latitude is not None
+
+
+def write_geojson(path: Path, pictures: Iterable[Picture], findings: Findings, review: dict[str, Any]) -> None:
+    """One feature for each crack, with its row of `cracks.csv` as its properties."""
+    graded = bool(findings.options.width_classes)
     features = [
-        {
-            "type": "Feature",
-            "geometry": {
-                "type": "MultiLineString",
-                "coordinates": [next(placed).tolist() for _ in crack.centerline],
-            },
-            "properties": row,
-        }
-        for crack, row in zip(cracks, rows, strict=True)
+        {"type": "Feature", "geometry": geometry, "properties": crack_row(picture, finding, graded)}
+        for picture in pictures
+        for finding, geometry in zip(picture.findings, _geometries(picture), strict=True)
     ]
-    write_text(path, json.dumps({"type": "FeatureCollection", "features": features}))
+    write_text(path, json.dumps({"type": "FeatureCollection", "review": review, "features": features}))
+
+
+def _geometries(picture: Picture) -> list[dict]:
+    view = picture.view
+    if not view.grid:  # the camera's place, which is all that is known
+        return [{"type": "Point", "coordinates": [view.shot.longitude, view.shot.latitude]}] * len(picture.findings)
+    from mmcrack.sources.grid import Grid
+
+    lines = [line for crack in picture.cracks for line in crack.centerline]
+    points = Grid.from_record(view.grid).to_map(np.concatenate(lines)).round(_DECIMALS) if lines else np.empty((0, 2))
+    placed = iter(np.split(points, np.cumsum([len(line) for line in lines], dtype=int)))
+    return [
+        {"type": "MultiLineString", "coordinates": [next(placed).tolist() for _ in crack.trace.lines]}
+        for crack in picture.cracks
+    ]

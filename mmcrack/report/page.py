@@ -1,113 +1,106 @@
 """`report.html`."""
 
-import datetime
-import heapq
 import math
-import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-import jinja2
 import numpy as np
 
 from mmcrack import __version__
 from mmcrack.files import write_text
-from mmcrack.measure.cracks import FINEST_PX
-from mmcrack.report.records import Record
-from mmcrack.report.width_classes import WidthClasses
+from mmcrack.inspection.findings import Findings
+from mmcrack.inspection.pictures import Picture
+from mmcrack.inspection.totals import PhysicalCrack, physical_cracks, physical_totals
+from mmcrack.measure.width_classes import STANDARDS, WidthClasses
+from mmcrack.report import drawings, svg
+from mmcrack.report.tables import message_of
+from mmcrack.report.templating import environment
 
-MOST_ROWS = 1000  # a browser lays out longer tables slowly, and cracks.csv has them all
+MOST_ROWS = 1000  # a browser lays out longer tables slowly; each picture lists its own cracks, and cracks.csv all
 
 
 def write_report(
-    records: Sequence[Record], out: Path, title: str, method: Mapping[str, str], bounds_mm: Sequence[float]
+    path: Path, findings: Findings, summary: dict[str, Any], notes: Sequence[str], written: Collection[str]
 ) -> None:
-    """`method` holds lines that say how the cracks were found, such as the model and its terms."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= dict(figure=_figure, length_in=_length, url=lambda path: quote(os.fsencode(path)))
-    numbered = list(enumerate(records, start=1))
-    stills = [(number, record) for number, record in numbered if record.totals]
+    """`written` holds the names of the other outputs, so that the page can link to them."""
+    options, by_input = findings.options, findings.pictures_by_input
+    messages = [(record, message_of(record, by_input[record.name])) for record in findings.inputs]
+    elements: dict[str, list[Picture]] = defaultdict(list)
+    for picture in sorted(findings.pictures, key=lambda picture: picture.view.element):
+        elements[picture.view.element].append(picture)
+    method: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, text in (line for record in findings.inputs for line in record.method.items()):
+        method[name][text] = None
     # Pixels and millimetres cannot be added or ranked together, so each has its own part.
-    parts = [
-        _part([item for item in stills if item[1].unit == unit], WidthClasses.of(unit, bounds_mm))
-        for unit in ("mm", "px")
-        if any(record.unit == unit for _, record in stills)
-    ]
-    page = environment.get_template("report.html").render(
-        title=title,
-        records=records,
-        problems=[record for record in records if record.message],
-        stills=sorted(stills, key=lambda item: not item[1].cracks),
-        videos=[(record, _legend(WidthClasses.of(record.unit, bounds_mm))) for record in records if record.video],
-        parts=parts,
-        graded=bool(bounds_mm),
-        scales=sorted({record.scale for record in records if record.scale}),
+    units = {picture.classes.unit for picture in findings.pictures} | {crack.unit for crack in findings.cracks}
+    page = environment().get_template("report.html").render(
+        options=options,
+        summary=summary,
+        parts=[_part(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
+        elements=elements,
+        problems=[(record, message) for record, message in messages if message],
+        notes=notes,
+        videos=[_video(record, by_input[record.name]) for record in findings.inputs if record.video],
+        downloads=[name for name in sorted(written) if "/" not in name and name != path.name],
         method=method,
-        finest_px=FINEST_PX,
-        date=datetime.date.today().isoformat(),
+        standard=STANDARDS.get(options.standard or ""),
+        scales=sorted({picture.scale.description for picture in findings.pictures if picture.scale}),
+        taken=sorted({picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken}),
+        date=max((record.date for record in findings.inputs), default=""),
         version=__version__,
+        svg=svg,
+        drawings=drawings,
     )
-    write_text(out / "report.html", page)
+    write_text(path, page)
 
 
-def _part(stills: list[tuple[int, Record]], classes: WidthClasses) -> dict[str, Any]:
-    width, length = f"width_max_{classes.unit}", f"length_{classes.unit}"
-    cracks = [(number, record, row) for number, record in stills for row in record.cracks if row[width] is not None]
-    widths, lengths = (np.array([row[key] for *_, row in cracks]) for key in (width, length))
-    indices = np.array([classes.index(value) for value in widths.tolist()], int)
-    fine = [row for *_, row in cracks if row["too_fine"]]
-    return dict(
+def _part(findings: Findings, classes: WidthClasses) -> dict[str, Any]:
+    cracks = [crack for crack in findings.cracks if crack.unit == classes.unit]
+    pictures = [picture for picture in findings.pictures if picture.classes.unit == classes.unit]
+    by_element: dict[str, list[PhysicalCrack]] = {picture.view.element: [] for picture in pictures}
+    for crack in cracks:
+        by_element.setdefault(crack.picture.view.element, []).append(crack)
+    widths = np.array([crack.width_max for crack in cracks])
+    return _figures(cracks, classes) | dict(
         unit=classes.unit,
-        pictures=len(stills),
-        cracked=sum(bool(record.cracks) for _, record in stills),
-        count=len(cracks),
-        length=lengths.sum(),
-        widest=widths.max(initial=0),
-        too_fine=len(fine),
-        finest=min((row[f"width_mean_{classes.unit}"] for row in fine), default=0),
-        classes=[
-            dict(name=name, count=int((indices == index).sum()), length=lengths[indices == index].sum())
-            for index, name in enumerate(classes.names)
-        ],
-        legend=_legend(classes),
-        histogram=_histogram(widths, indices, len(classes.names)) if cracks else None,
-        rows=[
-            (*item, classes.index(item[2][width]))
-            for item in heapq.nlargest(MOST_ROWS, cracks, lambda item: item[2][width])
-        ],
+        classes=classes,
+        pictures=len(pictures),
+        cracked=sum(bool(picture.findings) for picture in pictures),
+        cracks=cracks[:MOST_ROWS],
+        too_fine=sum(crack.finding.crack.too_fine for crack in cracks),
+        counts=np.bincount(classes.index(widths), minlength=len(classes.names)).tolist(),
+        elements={name: _figures(own, classes) for name, own in sorted(by_element.items())},
+        histogram=_histogram(widths, classes) if cracks else None,
     )
 
 
-def _legend(classes: WidthClasses) -> list[dict[str, str]]:
-    return [
-        dict(name=name, colour="#" + rgb.tobytes().hex())
-        for name, rgb in zip(classes.names, classes.colours, strict=True)
-    ]
+def _figures(cracks: Sequence[PhysicalCrack], classes: WidthClasses) -> dict[str, Any]:
+    lengths = sum((crack.length_by_class for crack in cracks), np.zeros(len(classes.names)))
+    widest = max((crack.width_max for crack in cracks), default=0)
+    return dict(count=len(cracks), length=lengths.sum(), lengths=lengths.tolist(), widest=widest)
 
 
-def _histogram(widths: np.ndarray, indices: np.ndarray, classes: int, bars: int = 14) -> dict[str, Any]:
+def _video(record: Any, pictures: list[Picture]) -> dict[str, Any]:
+    cracks = physical_cracks(pictures)
+    unit = "mm" if any(picture.scale for picture in pictures) else "px"
+    return dict(
+        record=record,
+        unit=unit,
+        totals=physical_totals(cracks, unit == "mm"),
+        cracks=cracks,
+        poster=(cracks[0].picture if cracks else pictures[0]).view,
+        classes=WidthClasses(**record.video["classes"]),
+    )
+
+
+def _histogram(widths: np.ndarray, classes: WidthClasses, bars: int = 12) -> dict[str, Any]:
     """Bars of a round width, stacked by class. The last takes in all that is wider, so one gap cannot flatten it."""
     rough = max(float(np.percentile(widths, 97)), 1e-3) / (bars - 2)
     power = 10 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
     places = np.minimum((widths / step + 1e-9).astype(int), bars - 1)
-    counts = np.zeros((max(places.max() + 1, 6), classes), int)
-    np.add.at(counts, (places, indices), 1)
+    counts = np.zeros((max(places.max() + 1, 6), len(classes.names)), int)
+    np.add.at(counts, (places, classes.index(widths)), 1)
     return dict(step=step, bars=counts.tolist(), tallest=int(counts.sum(axis=1).max()), open_ended=len(counts) == bars)
-
-
-def _figure(value: float) -> str:
-    """No more digits than a measurement of that size can carry."""
-    return f"{value:,.0f}" if value >= 100 or value == 0 else f"{value:.1f}" if value >= 3 else f"{value:.2f}"
-
-
-def _length(value: float, unit: str) -> str:
-    return f"{_figure(value / 1000)} m" if unit == "mm" and value >= 1000 else f"{value:,.0f} {unit}"

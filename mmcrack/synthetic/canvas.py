@@ -1,10 +1,12 @@
 """A picture being painted, and the noise and strokes that it is painted with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+IGNORE = 255  # in a label, a pixel that teaches nothing
 _SUPERSAMPLING = 4
 
 
@@ -13,6 +15,7 @@ class Canvas:
     image: np.ndarray  # (H, W, 3) RGB float32, from 0 to 255
     label: np.ndarray  # (H, W) uint8, 1 on cracks
     rng: np.random.Generator
+    wall: np.ndarray | None = None  # (H, W) bool: where a crack may be painted, if not everywhere
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -20,6 +23,9 @@ class Canvas:
 
     def pixels(self) -> np.ndarray:
         return self.image.clip(0, 255).astype(np.uint8)
+
+    def grey(self) -> np.ndarray:
+        return cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -55,13 +61,23 @@ class Canvas:
 
     def stroke(self, path: np.ndarray, widths: np.ndarray | float) -> np.ndarray:
         """How much of each pixel an (N, 2) path of (x, y) points covers."""
+        return self.strokes([path], [widths])
+
+    def strokes(self, paths: Sequence[np.ndarray], widths: Sequence[np.ndarray | float]) -> np.ndarray:
+        """How much of each pixel several paths cover together."""
         fine = np.zeros([side * _SUPERSAMPLING for side in self.shape], np.uint8)
-        points = np.rint((path + 0.5) * _SUPERSAMPLING - 0.5).astype(int).tolist()
-        thicknesses = np.broadcast_to(np.maximum(np.asarray(widths) * _SUPERSAMPLING - 0.5, 1), len(path))
-        for start, end, thickness in zip(points, points[1:], thicknesses.astype(int).tolist(), strict=False):
-            cv2.line(fine, start, end, (255,), thickness)
+        for path, width in zip(paths, widths, strict=True):
+            points = np.rint((path + 0.5) * _SUPERSAMPLING - 0.5).astype(int).tolist()
+            thicknesses = np.broadcast_to(np.maximum(np.asarray(width) * _SUPERSAMPLING - 0.5, 1), len(path))
+            for start, end, thickness in zip(points, points[1:], thicknesses.astype(int).tolist(), strict=False):
+                cv2.line(fine, start, end, (255,), thickness)
         half = cv2.resize(fine, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # halving is the fast case
         return cv2.resize(half, self.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+
+    def roughen(self, layer: np.ndarray, reach: float, *cells: float) -> np.ndarray:
+        """Move the parts of a layer by about `reach` pixels, along noise with features of the sizes in `cells`."""
+        x, y = (axis + self.noise(*cells) * reach for axis in self.axes(np.zeros(2), 0))
+        return cv2.remap(layer, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
     def shade(self, gain: np.ndarray) -> None:
         """Multiply by an (H, W) gain. Cracks show through."""
@@ -80,3 +96,14 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
 def shifted(image: np.ndarray, offset: np.ndarray) -> np.ndarray:
     matrix = np.column_stack([np.eye(2), offset])
     return cv2.warpAffine(image, matrix, (image.shape[1], image.shape[0]), borderMode=cv2.BORDER_REPLICATE)
+
+
+def grow(mask: np.ndarray, radius: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)) > 0
+
+
+def surface_around(grey: np.ndarray, hidden: np.ndarray, size: int) -> np.ndarray:
+    """The mean brightness within a square of `size` pixels, leaving out the pixels of the mask `hidden`."""
+    shown = (~hidden).astype(np.float32)
+    overall = float(grey.mean()) * 1e-3  # stands in where the whole square is hidden
+    return (cv2.blur(grey * shown, (size, size)) + overall) / (cv2.blur(shown, (size, size)) + 1e-3)

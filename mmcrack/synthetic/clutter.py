@@ -5,6 +5,7 @@ import numpy as np
 
 from mmcrack.measure.marker import marker_image
 from mmcrack.synthetic.canvas import Canvas, blur, shifted
+from mmcrack.synthetic.surfaces import cast_edge_shadow
 
 
 def add_joints(canvas: Canvas) -> None:
@@ -106,6 +107,87 @@ def add_marker(canvas: Canvas) -> None:
     placing[:, 2] = canvas.point() - placing[:, :2] @ [40, 40]
     ink, paper = (cv2.warpAffine(layer, placing, canvas.shape[::-1]) for layer in (marker, np.ones_like(marker)))
     canvas.cover(paper, (ink * rng.uniform(0.6, 0.9) + 25)[..., None])
+
+
+def add_graffiti(canvas: Canvas) -> None:
+    """Looping strokes of spray paint or chalk. Only a brightly coloured one may be as thin as a crack."""
+    rng, is_black = canvas.rng, canvas.chance(0.45)
+    for _ in range(rng.integers(1, 4)):
+        corners = canvas.point() + rng.normal(0, canvas.log_uniform(25, 110), (rng.integers(4, 10), 2)).cumsum(axis=0)
+        path = cv2.resize(corners, (2, 14 * len(corners)), interpolation=cv2.INTER_CUBIC)
+        width = canvas.log_uniform(5, 28) if is_black else canvas.log_uniform(2, 24)
+        opacity = blur(canvas.stroke(path, width), 0.5 + width * rng.uniform(0.03, 0.2))
+        opacity *= (rng.uniform(0.6, 1.1) + rng.uniform(0, 0.2) * canvas.noise(2, 20)).clip(0, 1)
+        hue = cv2.cvtColor(np.array([[[rng.integers(180), rng.integers(130, 256), rng.integers(110, 250)]]], np.uint8), cv2.COLOR_HSV2RGB)
+        canvas.cover(opacity, rng.uniform(10, 60) * np.ones(3) if is_black else hue[0, 0])
+
+
+def add_shadow(canvas: Canvas) -> None:
+    """The shadow of an edge, a post or a railing."""
+    rng = canvas.rng
+    _, across = canvas.axes(canvas.point(), canvas.angle())
+    across += canvas.noise(5, 25) * rng.uniform(0, 0.8)
+    width = canvas.log_uniform(8, 400)
+    if canvas.chance(0.25):
+        across %= width * rng.uniform(2, 6)
+    inside = np.minimum(across, width - across).clip(0, 1)
+    canvas.shade(1 - rng.uniform(0.25, 0.75) * blur(inside, canvas.log_uniform(0.8, 5)))
+
+
+def add_grooves(canvas: Canvas) -> None:
+    """Many parallel lines, as on tined concrete, extruded brick, louvres and board-marked walls."""
+    rng, pitch = canvas.rng, canvas.log_uniform(5, 36)
+    _, across = canvas.axes(canvas.point(), canvas.angle())
+    across += canvas.noise(4, 40) * rng.uniform(0, 0.4)
+    grooves = (pitch * rng.uniform(0.08, 0.22) + 0.5 - np.abs(across % pitch - pitch / 2)).clip(0, 1)
+    patch = ((canvas.noise(150) + rng.uniform(0, 1.5)) * 6).clip(0, 1)
+    depth = (rng.uniform(0.15, 0.7) * (1 + rng.uniform(0, 0.35) * canvas.noise(8, 40))).clip(0, 0.85)
+    canvas.shade(1 - blur(grooves, rng.uniform(0.5, 1.2)) * patch * depth)
+
+
+def add_moss(canvas: Canvas) -> None:
+    """Moss, lichen or dirt, which gathers in the dark hollows of the surface."""
+    rng, grey = canvas.rng, blur(canvas.grey(), 1.5)
+    hollows = cv2.blur(grey, (31, 31)) - grey
+    growth = hollows / (hollows.std() + 1) + 0.7 * canvas.noise(90) + 0.5 * canvas.noise(2.5, 7)
+    colour = np.array([rng.uniform(0.7, 1.05), 1, rng.uniform(0.3, 0.8)]) * rng.uniform(45, 125)
+    canvas.cover(((growth - rng.uniform(0.5, 1.5)) * 1.5).clip(0, 0.9) * (canvas.label != 1), colour)
+
+
+def add_worn_joint(canvas: Canvas) -> None:
+    """A saw cut or a seam whose edges are chipped and dirty. Only its dead straight course tells it from a crack."""
+    rng, width = canvas.rng, canvas.log_uniform(1.3, 6)
+    _, across = canvas.axes(canvas.point(0.1), canvas.angle())
+    half = width / 2 * np.exp(rng.uniform(0.1, 0.45) * canvas.noise(4, 12, 50))
+    line = blur((half + 0.5 - np.abs(across)).clip(0, 1), rng.uniform(0.5, 1.4))
+    canvas.shade(1 - line * (rng.uniform(0.2, 0.75) * (1 + rng.uniform(0.1, 0.4) * canvas.noise(5, 40))).clip(0, 0.9))
+    canvas.shade(1 + rng.normal(0, 0.08) * np.exp(-np.abs(across) / rng.uniform(4, 15)))
+
+
+def add_spall(canvas: Canvas) -> None:
+    """A patch where paint, plaster or concrete has come away."""
+    rng, size = canvas.rng, canvas.log_uniform(15, 110)
+    along, across = canvas.axes(canvas.point(0.1), canvas.angle())
+    distance = np.hypot(along / rng.uniform(1, 2), across) / size + 0.2 * canvas.noise(size, size / 3) + 0.03 * canvas.noise(5)
+    hollow = ((1 - distance) * size).clip(0, 1)
+    colour = canvas.image.mean(axis=(0, 1)) * rng.uniform(0.35, 1.25) * (1 + rng.normal(0.04, 0.06) * np.array([1, 0, -1]))
+    canvas.cover(hollow * rng.uniform(0.72, 0.9), colour)
+    canvas.shade(1 + hollow * rng.uniform(0.03, 0.2) * canvas.noise(3, 8, 20))
+    if canvas.chance(0.7):
+        cast_edge_shadow(canvas, 1 - hollow, canvas.angle())
+
+
+def add_runs(canvas: Canvas) -> None:
+    """Soft trails of dirty water, rust or lime that run down a wall."""
+    rng, angle = canvas.rng, canvas.angle()
+    trails = np.zeros(canvas.shape, np.float32)
+    sway = canvas.noise(40, 120) * rng.uniform(0, 2.5) + canvas.noise(3, 8) * rng.uniform(0, 1)
+    for _ in range(rng.integers(1, 6)):
+        along, across = canvas.axes(canvas.point(), angle)
+        fading = (along / 8).clip(0, 1) * (1 - along / rng.uniform(120, 700)).clip(0, 1)
+        trails += fading * np.exp(-(((across + sway) / canvas.log_uniform(2.5, 16)) ** 2))
+    colours = [(35, 35, 30), (35, 35, 30), (125, 65, 30), (235, 235, 225)]
+    canvas.cover((trails * (rng.uniform(0.35, 0.8) + 0.12 * canvas.noise(3, 12))).clip(0, 0.69), rng.choice(colours))
 
 
 _SHARES = {

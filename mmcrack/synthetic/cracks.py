@@ -51,9 +51,7 @@ def paint_crack(canvas: Canvas, path: np.ndarray, width: float, depth: float | N
     widths = width * taper * np.exp(rng.uniform(0.04, 0.14) * wander(canvas, count, 32, 0.15))
     coverage = canvas.stroke(path, widths)
     if width > 5:  # round strokes are too smooth for broken edges
-        x, y = canvas.axes(np.zeros(2), 0)
-        jitter = [canvas.noise(3 + width / 6, 4 + width / 2) * (0.4 + 0.06 * width) for _ in range(2)]
-        coverage = cv2.remap(coverage, x + jitter[0], y + jitter[1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        coverage = canvas.roughen(coverage, 0.4 + 0.06 * width, 3 + width / 6, 4 + width / 2)
     is_thin = widths.min() < _THINNEST_LABEL_PX
     labelled = np.maximum(coverage, canvas.stroke(path, _THINNEST_LABEL_PX)) if is_thin else coverage
 

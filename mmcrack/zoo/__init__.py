@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-DEFAULT = "general"
+DEFAULT, FOR_FRAMES = "open", "fast"
 TERMS = {
     "general": "Some of its training data is for non-commercial research only.",
     "open": "Trained on MIT, CC BY, public-domain and generated images; meant for commercial work too.",

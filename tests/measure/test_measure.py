@@ -107,7 +107,7 @@ def test_odd_masks_give_sensible_rows():
 
 def test_the_widest_place_is_found_and_a_pinhole_adds_no_length():
     y, x = np.indices((60, 300))
-    mask = np.abs(y - 30) < 4.5 + 4 * np.exp(-(((x - 210) / 20) ** 2))
+    mask = np.abs(y - 30) < 4.5 + 4 * np.exp(-(((x - 210) / 70) ** 2))
     mask[30, 50] = False
     [crack] = measure_mask(mask)
     assert (crack.widest_x, crack.widest_y) == pytest.approx((210, 30), abs=8)

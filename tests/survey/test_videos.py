@@ -13,7 +13,7 @@ import pytest
 from helpers import read_video, rows_of, save, write_video
 
 from mmcrack import InputError, Predictor
-from mmcrack.inference.addresses import public_name
+from mmcrack.sources.addresses import public_name
 
 
 @pytest.fixture

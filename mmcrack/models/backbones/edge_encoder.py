@@ -20,10 +20,14 @@ class EdgeEncoder(BaseModule):
     Args:
         deep_blocks: how many of the six blocks at stride 16 are kept.
         pretrained: start from ImageNet weights, fetched from the model hub.
+        context: a frozen encoder such as `FrozenViT`. Its tokens then follow as a fifth map, at stride 32.
     """
 
-    def __init__(self, deep_blocks: int = 5, pretrained: bool = False, init_cfg: dict | None = None) -> None:
+    def __init__(
+        self, deep_blocks: int = 5, pretrained: bool = False, context: dict | None = None, init_cfg: dict | None = None
+    ) -> None:
         super().__init__(init_cfg)
+        self.context = context and MODELS.build(context)
         network: Any = timm.create_model(_MODEL, pretrained=pretrained)
         stem = nn.Sequential(network.conv_stem, network.bn1)
         self.stages = nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][:deep_blocks]])
@@ -31,8 +35,11 @@ class EdgeEncoder(BaseModule):
             if type(layer) is nn.Conv2d:
                 layer.__class__ = Conv2d  # the same layer, quicker to train on a CPU
 
-    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, image: Tensor, tokens: Tensor | None = None) -> tuple[Tensor, ...]:
+        """`tokens` are the context's for this picture, where they have been worked out before."""
         maps = [image.contiguous(memory_format=torch.channels_last)]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
+        if self.context is not None:
+            maps.append(self.context(image) if tokens is None else tokens.to(image.dtype))
         return tuple(maps[1:])

@@ -1,0 +1,1 @@
+"""From a checkpoint to one ONNX file, in float32 or in 8 bits."""

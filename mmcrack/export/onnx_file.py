@@ -1,0 +1,140 @@
+"""From a checkpoint to one self-contained ONNX file."""
+
+import copy
+import io
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+import torch
+import torch.nn.functional as F
+from mmengine.config import Config
+from mmseg.models import EncoderDecoder
+from mmseg.models.utils import Upsample
+from torch import Tensor, nn
+
+from mmcrack import zoo
+from mmcrack.apis.config import build_model
+from mmcrack.export.quantize import quantize, quantize_encoder, sample_pictures
+from mmcrack.errors import InputError
+from mmcrack.files import atomic_path
+from mmcrack.inference.runtime import ModelInfo, OnnxModel
+from mmcrack.inference.tiling import SMALLEST_TILE
+from mmcrack.models.layers.sizing import pad_to_multiple, resize
+from mmcrack.synthetic.scenes import cracked_concrete
+
+TOLERANCE = 1e-3
+_TRACED_SHAPE, _CHECKED_SHAPE = (100, 150), (279, 85)
+
+
+class PictureToProbability(nn.Module):
+    """(B, H, W, 3) RGB uint8 to (B, H, W) float32, with the preprocessor's work inside."""
+
+    def __init__(self, segmentor: EncoderDecoder) -> None:
+        super().__init__()
+        self.segmentor = segmentor
+
+    def forward(self, image: Tensor) -> Tensor:
+        preprocessor = self.segmentor.data_preprocessor
+        x = image.permute(0, 3, 1, 2).float()
+        if not preprocessor._channel_conversion:  # the model was trained on the pipeline's BGR as it came
+            x = x.flip(1)
+        if preprocessor._enable_normalize:
+            # Flattened, or ONNX Runtime may move this to channels-last, where it is forty times slower.
+            x = ((x.flatten(2) - preprocessor.mean[:, 0]) * (1 / preprocessor.std[:, 0])).view(x.shape)
+        x = pad_to_multiple(x, preprocessor.size_divisor or 1)
+        logits = self.segmentor(x, mode="tensor")
+        if logits.shape[-1] != x.shape[-1]:
+            logits = resize(logits, x.shape[2:])
+        if self.segmentor.out_channels == 2:
+            logits = logits[:, 1:] - logits[:, :1]
+        return logits.flatten(0, 1)[:, : image.shape[1], : image.shape[2]].sigmoid()
+
+
+class _FreeSizeAttention(nn.MultiheadAttention):
+    """The stock layer's reshapes fix the number of tokens when they are traced."""
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, **options: Any) -> tuple[Tensor, None]:  # type: ignore[override]
+        if self.batch_first or any(isinstance(option, Tensor) for option in options.values()):
+            raise InputError("Attention that is batch-first or masked cannot be exported for free sizes.")
+        biases = [None] * 3 if self.in_proj_bias is None else self.in_proj_bias.chunk(3)
+        q, k, v = (
+            F.linear(x, weight, bias).reshape(-1, x.shape[1], self.num_heads, self.head_dim).permute(1, 2, 0, 3)
+            for x, weight, bias in zip((query, key, value), self.in_proj_weight.chunk(3), biases, strict=True)
+        )
+        attended = F.scaled_dot_product_attention(q, k, v).permute(2, 0, 1, 3)
+        return self.out_proj(attended.reshape(-1, query.shape[1], self.embed_dim)), None
+
+
+class Fidelity(NamedTuple):
+    difference: float  # the largest, between the float32 file's probabilities and PyTorch's
+    int8_f1: float | None  # of the 8-bit file's masks against the float32 file's
+
+
+def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False, int8_encoder: bool = False) -> Fidelity:
+    """Write the model, unless it disagrees with PyTorch at a second size.
+
+    Args:
+        int8: all of it works in 8 bits. This needs the training data.
+        int8_encoder: only its frozen encoder does.
+    """
+    if out.suffix != ".onnx":
+        raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
+    network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False).eval()
+    samples = sample_pictures(cfg) if int8 else []
+    graph = _trace(copy.deepcopy(network))
+    onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
+    picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
+    with atomic_path(out) as partial, torch.no_grad():
+        onnx.save(graph, partial)
+        difference = float(np.abs(OnnxModel(partial)(picture) - network(torch.tensor(picture[None]))[0].numpy()).max())
+        if not difference <= TOLERANCE:
+            raise InputError(
+                f"The exported model differs from PyTorch by {difference:.2g} at a second size, so it was not written. "
+                "Look for weights that are not finite, or a size that the model turns into a Python number."
+            )
+        if int8_encoder and not int8:
+            quantize_encoder(partial)
+        return Fidelity(difference, quantize(partial, network.segmentor.data_preprocessor, samples) if int8 else None)
+
+
+def _trace(network: nn.Module) -> onnx.ModelProto:
+    for layer in network.modules():
+        if type(layer) is nn.MultiheadAttention:
+            layer.__class__ = _FreeSizeAttention
+        elif type(layer) is Upsample and layer.size is None:  # it turns the size into a Python number
+            layer.forward = nn.Upsample(None, layer.scale_factor, layer.mode, layer.align_corners).forward
+    # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
+    # for its warnings about what a trace may miss.
+    free, buffer = {0: "batch", 1: "height", 2: "width"}, io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, *_TRACED_SHAPE, 3, dtype=torch.uint8),),
+            buffer,  # type: ignore[arg-type]
+            input_names=["image"],
+            output_names=["probability"],
+            dynamic_axes={"image": free, "probability": free},
+            opset_version=18,
+            dynamo=False,
+        )
+    return onnx.load_from_string(buffer.getvalue())
+
+
+def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
+    pipeline = cfg.test_dataloader.dataset.pipeline if cfg.get("test_dataloader") else []
+    derived: dict = dict(
+        name=Path(cfg.get("work_dir", "model")).name,
+        threshold=segmentor.decode_head.threshold or 0.5,
+        size_divisor=segmentor.data_preprocessor.size_divisor or 1,
+        stretch_to=next((list(step["size"]) for step in pipeline if step["type"] == "ResizeBicubic"), None),
+    )
+    derived |= cfg.get("export", {})
+    if derived.get("working_size", SMALLEST_TILE) < SMALLEST_TILE:
+        raise InputError(f"export.working_size must be at least {SMALLEST_TILE}.")
+    if cfg.get("load_from") in zoo.TERMS:
+        derived.setdefault("terms", f"Those of its own data, and of {cfg.load_from}: {zoo.TERMS[cfg.load_from]}")
+    return ModelInfo(**derived)

@@ -1,0 +1,89 @@
+"""The two kinds of run: `predict` finds cracks with a model, and `measure` takes them from masks."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmcrack import zoo
+from mmcrack.files import IMAGE_SUFFIXES
+from mmcrack.inference.predictor import Predictor
+from mmcrack.inspection.photos import PhotoFinder, inspect_mask, inspect_photo
+from mmcrack.inspection.records import InputRecord
+from mmcrack.inspection.run import Run
+from mmcrack.inspection.scheduler import WORKERS
+from mmcrack.inspection.views import Found, Workshop
+from mmcrack.labels import CrackValue
+from mmcrack.sources.discovery import VIDEO_SUFFIXES, Input, find_inputs
+
+
+@dataclass(frozen=True)
+class PredictSettings:
+    """Attributes:
+    model: by default the bundled ones, each for what it suits.
+    """
+
+    model: str | None = None
+    threshold: float | None = None
+    every: int = 1
+    max_size: int | None = None
+    labelme: bool = False
+
+
+def predict_run(sources: Sequence[str], settings: PredictSettings, marker_mm: float | None, skip_done: bool) -> Run:
+    """Find the inputs and load the models that they need."""
+    inputs = find_inputs(sources, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+    # Where every worker has a picture of its own, more threads inside the model would only fight them for cores.
+    side_by_side = sum(not item.is_video for item in inputs) >= 2 * WORKERS
+    best, quick = settings.model or zoo.DEFAULT, settings.model or zoo.FOR_FRAMES
+    needed = {quick if item.is_live else best for item in inputs} | {quick for item in inputs if item.is_video}
+    predictors = {name: Predictor(name, settings.threshold, shared=side_by_side) for name in sorted(needed)}
+    for predictor in predictors.values():
+        print(f"Model: {predictor.model.info.name}. Terms: {predictor.model.info.terms}", flush=True)
+
+    def for_findings(item: Input) -> Predictor:
+        return predictors[quick if item.is_live else best]
+
+    def inspect(item: Input, shop: Workshop) -> tuple[InputRecord, list[Found]]:
+        # The video and raster libraries are imported only when needed, to keep start-up short.
+        if item.is_video:
+            from mmcrack.inspection.videos import VideoJob, inspect_video
+
+            keep_partial = item.is_live or not shop.store.views_of(item.name)
+            job = VideoJob(predictors[quick], for_findings(item), settings.every, settings.max_size, keep_partial)
+            with shop.scheduler.limit_memory(0 if item.is_live else sys.maxsize):
+                return inspect_video(item, shop, job)
+        if item.is_raster:
+            from mmcrack.inspection.rasters import inspect_raster
+
+            with shop.scheduler.limit_memory(sys.maxsize):
+                return inspect_raster(item, shop, predictors[best])
+        return inspect_photo(item, shop, predictors[best], settings.labelme)
+
+    def method(item: Input) -> dict[str, str]:
+        model = for_findings(item).model
+        lines = {
+            "Model": f"{model.info.name} (SHA-256 {model.digest})",
+            "Model's terms": model.info.terms,
+            "Threshold": f"{for_findings(item).threshold:g}",
+        }
+        if item.is_video:
+            shrunk = f", shrunk to at most {settings.max_size} px a side" if settings.max_size else ""
+            lines["Video frames"] = ("All" if settings.every == 1 else f"One in {settings.every}") + shrunk
+        return lines
+
+    files = [Path(item.source) for item in inputs if not item.is_live]
+    return Run(inputs, inspect, method, marker_mm, settings.labelme, ("masks", "labelme"), files, skip_done)
+
+
+def measure_run(sources: Sequence[str], photos: Path | None, crack_value: CrackValue, marker_mm: float | None) -> Run:
+    """Find the masks. `photos` is a folder of their photographs, under the same names, or one mask's photograph."""
+    masks = find_inputs(sources, IMAGE_SUFFIXES)
+    pictures = find_inputs([str(photos)], IMAGE_SUFFIXES) if photos else []
+    finder = PhotoFinder(pictures, photos) if photos and not (photos.is_file() and len(masks) == 1) else None
+
+    def inspect(item: Input, shop: Workshop) -> tuple[InputRecord, list[Found]]:
+        return inspect_mask(item, shop, finder.photo_of(item) if finder else photos, crack_value)
+
+    method = {"Masks": "Supplied by the user; no model was run"}
+    return Run(masks, inspect, lambda item: method, marker_mm, None, (), [Path(item.source) for item in masks + pictures])

@@ -1,0 +1,131 @@
+"""A person's work on an inspection. It is kept apart from what was found, and no run writes to it.
+
+Each step of a review stores the new state of what it changed, so undoing a step only has to mark it.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mmcrack.inspection.identity import new_id
+from mmcrack.inspection.records import digest_of
+from mmcrack.inspection.store import Store
+from mmcrack.measure.proximity import TraceIndex
+from mmcrack.measure.trace import Trace, part_of
+
+WHOLE_INSPECTION = ""  # stands in for a view's key
+_SHORTEST_REMAINDER_PX = 30
+
+
+@dataclass(frozen=True)
+class CrackEdit:
+    """A crack as a person left it. It holds its own trace, so it outlasts a run with another model.
+
+    Attributes:
+        review: `accepted`, `rejected`, `added`, `edited`, `merged` into another, or empty if it only has a note.
+        original: the trace as it was found, where that differs.
+        detection: the `detection_digest` of the view's cracks when the edit was made.
+    """
+
+    trace: Trace
+    review: str = ""
+    note: str = ""
+    gauge_mm: float | None = None
+    reviewer: str = ""
+    original: Trace | None = None
+    detection: str = ""
+
+    def as_record(self) -> dict[str, Any]:
+        return vars(self) | {"trace": _plain(self.trace), "original": self.original and _plain(self.original)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "CrackEdit":
+        return cls(**record | {name: record[name] and _as_trace(record[name]) for name in ("trace", "original")})
+
+
+@dataclass
+class Edits:
+    """The edits in force for one view, or for the whole inspection.
+
+    Attributes:
+        values: of a view, its `scale`, its `location`, whether it is `reviewed`, and the views that it is `apart`
+            from. Of the inspection, its `site` and its `inspector`.
+    """
+
+    cracks: dict[str, CrackEdit] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+def read_edits(store: Store, key: str | None = None) -> dict[str, Edits]:
+    """The edits in force for each view, or only for the view `key`."""
+    # Beside max(), SQLite gives the other columns from the row that holds the maximum.
+    sql = "SELECT view, subject, record, max(step) FROM edits WHERE NOT undone {} GROUP BY view, subject"
+    rows = store.query(sql.format("")) if key is None else store.query(sql.format("AND view = ?"), key)
+    edits: dict[str, Edits] = defaultdict(Edits)
+    for view, subject, record, _ in rows:
+        if subject.startswith("crack "):
+            edits[view].cracks[subject.removeprefix("crack ")] = CrackEdit.from_record(json.loads(record))
+        else:
+            edits[view].values[subject] = json.loads(record)
+    return edits
+
+
+def save_step(store: Store, changes: Mapping[str, Edits]) -> None:
+    """Store one step, which may change several views. Whatever was undone can no longer be redone."""
+    with store.transaction() as connection:
+        connection.execute("DELETE FROM edits WHERE undone")
+        step = connection.execute("SELECT coalesce(max(step), 0) + 1 FROM edits").fetchone()[0]
+        for key, edits in changes.items():
+            records = edits.values | {f"crack {id}": edit.as_record() for id, edit in edits.cracks.items()}
+            rows = [(step, key, subject, json.dumps(record)) for subject, record in records.items()]
+            connection.executemany("INSERT INTO edits (step, view, subject, record) VALUES (?, ?, ?, ?)", rows)
+
+
+def steps_at_hand(store: Store) -> tuple[int | None, int | None]:
+    """The step that can be undone, and the one that can be redone."""
+    sql = "SELECT (SELECT max(step) FROM edits WHERE NOT undone), (SELECT min(step) FROM edits WHERE undone)"
+    undoable, redoable = store.query(sql)[0]
+    return undoable, redoable
+
+
+def set_undone(store: Store, step: int, undone: bool) -> list[tuple[str, str]]:
+    """Undo or redo a step. Returns the view and the subject of each thing that it changed."""
+    store.query("UPDATE edits SET undone = ? WHERE step = ?", undone, step)
+    return [(view, subject) for view, subject in store.query("SELECT view, subject FROM edits WHERE step = ?", step)]
+
+
+def detection_digest(found: Mapping[str, Trace]) -> str:
+    return digest_of(*(part for id, trace in found.items() for part in (id, trace.points)))
+
+
+def with_edits(found: Mapping[str, Trace], edited: Mapping[str, CrackEdit]) -> dict[str, CrackEdit]:
+    """A view's cracks as they stand: each edited one as the person left it, and the others as they were found.
+
+    After a later run, only the stretches that the person has not dealt with are added to the edited cracks.
+    """
+    detection = detection_digest(found) if edited else ""
+    older = [edit for edit in edited.values() if edit.detection != detection]
+    dealt_with = TraceIndex([trace for edit in older for trace in (edit.trace, edit.original) if trace]) if older else None
+    cracks = {}
+    for id, trace in found.items():
+        rest: Trace | None = trace
+        if dealt_with:
+            rest = part_of(trace, dealt_with.find(trace.middles[:, :2])[0] < 0, _SHORTEST_REMAINDER_PX)
+            while id in edited and edited[id].detection != detection:
+                id = new_id(id)
+        if rest:
+            cracks[id] = CrackEdit(rest)
+    return cracks | dict(edited)
+
+
+def _plain(trace: Trace) -> dict[str, Any]:
+    lines = [line.astype(float).round(4).tolist() for line in trace.lines]
+    return dict(lines=lines, area_px=trace.area_px, from_photo=trace.from_photo, confidence=trace.confidence)
+
+
+def _as_trace(record: dict[str, Any]) -> Trace:
+    return Trace(**record | {"lines": [np.array(line, np.float32) for line in record["lines"]]})

@@ -1,0 +1,87 @@
+"""The Python interface to a results folder."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmcrack.errors import InputError, name_some
+from mmcrack.inspection import folder as results_folder
+from mmcrack.inspection.findings import Findings, load_findings
+from mmcrack.inspection.options import chosen_options
+from mmcrack.inspection.repainting import measure_repainted
+from mmcrack.report import tables
+from mmcrack.report.render import Rendered, export_names, render
+from mmcrack.sources.scales_file import match_scales
+
+
+class Inspection:
+    """The findings in a results folder of `mmcrack predict` or `mmcrack measure`, with any review applied.
+
+    Args:
+        folder: the results folder. It may have been moved, and needs no photographs beside it.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+        self._findings: Findings | None = None
+        with results_folder.open_store(self.folder):
+            pass
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        return tables.summary(self.findings)
+
+    @property
+    def cracks(self) -> list[dict[str, Any]]:
+        """The rows of `cracks.csv`."""
+        return tables.crack_table(self.findings).rows
+
+    @property
+    def images(self) -> list[dict[str, Any]]:
+        """The rows of `images.csv`."""
+        return tables.image_table(self.findings).rows
+
+    @property
+    def findings(self) -> Findings:
+        if self._findings is None:
+            with results_folder.open_store(self.folder) as store:
+                self._findings = load_findings(store)
+        return self._findings
+
+    def report(
+        self,
+        title: str | None = None,
+        mm_per_px: float | None = None,
+        distance_m: float | None = None,
+        scales: str | Path | None = None,
+        width_classes: Sequence[float] | None = None,
+        standard: str | None = None,
+        export: Sequence[str] = (),
+    ) -> Path:
+        """Write the tables and the page again, as `mmcrack report` does, and return the page's path.
+
+        Each option that is given is stored, and holds for later reports. The others stay as they were.
+        """
+        rendered = self.render(chosen_options(title, mm_per_px, distance_m, scales, width_classes, standard, export))
+        if rendered.failures:
+            raise InputError("\n".join(rendered.failures))
+        return self.folder / "report.html"
+
+    def render(self, changes: dict[str, Any]) -> Rendered:
+        """Store changes to the options, as `chosen_options` gives them, and write every output."""
+        with results_folder.open_store(self.folder) as store, results_folder.locked(self.folder):
+            changes = changes | dict(exports=sorted({*changes.get("exports", ()), *store.options.exports}))
+            options = dataclasses.replace(store.options, **changes)
+            listed, unknown = match_scales(options.scales, [record.name for record in store.inputs()])
+            if "scales" in changes and unknown and not listed:
+                raise InputError(f"No row of the scales names a picture of this inspection: {name_some(unknown, 3)}.")
+            results_folder.check_free(self.folder, export_names(options.exports))
+            store.options = options
+            with store.many_commits():
+                problems = measure_repainted(store)
+                rendered = render(store)
+        rendered.failures += problems
+        self._findings = rendered.findings
+        return rendered

@@ -1,0 +1,102 @@
+"""Photographs, and masks that come from elsewhere, as inputs of a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.files import bytes_digest, file_digest
+from mmcrack.images import encode_image, read_image, write_image
+from mmcrack.inference.predictor import Predictor
+from mmcrack.inspection.records import InputRecord, View
+from mmcrack.inspection.views import Found, Workshop
+from mmcrack.labels import CrackValue, binarize, read_mask_pixels
+from mmcrack.labels.checks import check_size_matches
+from mmcrack.labels.masks import describe_values
+from mmcrack.labels.pairing import loose_stem
+from mmcrack.sources.discovery import Input
+from mmcrack.sources.photo import bare_copy, pixel_count, read_shot
+
+
+def inspect_photo(item: Input, shop: Workshop, predictor: Predictor, labelme: bool) -> tuple[InputRecord, list[Found]]:
+    """Find and measure the cracks of one photograph."""
+    record = InputRecord(item.name, "picture")
+    with shop.scheduler.limit_memory(pixel_count(item.source)):
+        view, image = _open_photo(item, Path(item.source), shop)
+        found, mask = shop.detect(view, image, predictor)
+        shop.on_view(*found, image)
+        if labelme and not _write_for_labelme(item, image, mask, shop.store.folder / "labelme"):
+            record.message = "A LabelMe file of this name was there already. It may hold corrections, so it is kept."
+    return record, [found]
+
+
+def inspect_mask(
+    item: Input, shop: Workshop, photo: Path | None, crack_value: CrackValue
+) -> tuple[InputRecord, list[Found]]:
+    """Measure the cracks of one mask, on its photograph if it has one."""
+    record, path = InputRecord(item.name, "picture"), Path(item.source)
+    with shop.scheduler.limit_memory(pixel_count(path)):
+        pixels = read_mask_pixels(path, crack_value)
+        mask = binarize(pixels, item.source, crack_value, may_be_mostly_crack=bool(pixels.min() == pixels.max()))
+        if photo:
+            view, image = _open_photo(item, photo, shop)
+            check_size_matches("Its photograph", image.shape[1::-1], item.source, mask.shape[::-1])
+        else:
+            view = shop.new_view(item.name, item.stem, file_digest(path), mask.shape)
+            view.files["picture"] = shop.write(f"pictures/{item.stem}.png", encode_image(mask, ".png"))
+            image = cv2.cvtColor(mask * np.uint8(255), cv2.COLOR_GRAY2RGB)
+        view.mask_origin = "supplied"
+        # A mask in the results folder itself is now an input, and must not be cleared away as a leftover.
+        if path.resolve().is_relative_to(shop.store.folder.resolve()):
+            view.files["source"] = path.resolve().relative_to(shop.store.folder.resolve()).as_posix()
+        found, mask = shop.measure(view, image if photo else None, mask)
+        shop.on_view(*found, image)
+        if crack_value is not None and not mask.any():
+            record.message = f"No pixel has the crack value {crack_value}. It holds {describe_values(pixels)}."
+    return record, [found]
+
+
+class PhotoFinder:
+    """Finds the photograph of a mask, by their names."""
+
+    def __init__(self, photos: Sequence[Input], place: Path) -> None:
+        self.place = place
+        self.by_stem: dict[str, list[Input]] = {}
+        for photo in photos:
+            self.by_stem.setdefault(self._key(photo), []).append(photo)
+
+    def photo_of(self, mask: Input) -> Path:
+        matches = self.by_stem.get(self._key(mask), [])
+        matches = [photo for photo in matches if photo.stem == mask.stem] or matches
+        if len(matches) != 1:
+            raise InputError(f"{mask.source} has {len(matches)} photographs of its name in {self.place}, not one.")
+        return Path(matches[0].source)
+
+    @staticmethod
+    def _key(item: Input) -> str:
+        path = Path(item.stem + ".png")
+        return str(path.parent / loose_stem(path))
+
+
+def _open_photo(item: Input, path: Path, shop: Workshop) -> tuple[View, np.ndarray]:
+    """Read a photograph, and keep a bare copy of it in the results folder."""
+    image, contents = read_image(path), path.read_bytes()
+    suffix, copy = bare_copy(contents, image)
+    # The copy's digest does not change when someone only edits the photograph's tags.
+    view = shop.new_view(item.name, item.stem, bytes_digest(copy), image.shape)
+    view.shot, view.files["picture"] = read_shot(path), shop.write(f"pictures/{item.stem}{suffix}", copy)
+    return view, image
+
+
+def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> bool:
+    """Write the photograph beside its shapes, upright and in a format that LabelMe opens, unless they are there."""
+    from mmcrack.labels.formats.labelme import write_labelme
+
+    shapes, picture = folder / f"{item.stem}.json", folder / f"{item.stem}.png"
+    if shapes.exists():
+        return False
+    write_image(picture, image)
+    write_labelme(shapes, mask, picture.name)
+    return True

@@ -1,0 +1,129 @@
+"""One run over many inputs, in which an input that fails costs only itself."""
+
+import dataclasses
+import datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mmcrack import __version__
+from mmcrack.errors import InputError, Stopped, name_some
+from mmcrack.inspection import folder
+from mmcrack.inspection.edits import read_edits
+from mmcrack.inspection.pictures import make_picture
+from mmcrack.inspection.scales import common_scale, own_scale
+from mmcrack.inspection.records import InputRecord, Options, View, digest_of
+from mmcrack.inspection.repainting import has_changed_mask
+from mmcrack.inspection.scheduler import Scheduler
+from mmcrack.inspection.store import Store
+from mmcrack.inspection.views import Found, Workshop
+from mmcrack.measure.trace import Trace
+from mmcrack.report.drawings import draw_picture
+from mmcrack.report.render import Rendered, export_names, render
+from mmcrack.sources.discovery import Input
+from mmcrack.sources.scales_file import match_scales
+
+
+@dataclass(frozen=True)
+class Run:
+    """Attributes:
+    inspect: makes one input's files, record and views.
+    method: gives, for an input, the lines for the report that say how its cracks are found.
+    settings: all else that changes what `inspect` finds.
+    folders: what it writes besides the usual outputs.
+    protected: the files that it reads.
+    skip_done: keep an earlier run's result where the input, the method and the settings are the same.
+    """
+
+    inputs: Sequence[Input]
+    inspect: Callable[[Input, Workshop], tuple[InputRecord, list[Found]]]
+    method: Callable[[Input], dict[str, str]]
+    marker_mm: float | None
+    settings: object
+    folders: Sequence[str]
+    protected: Sequence[Path]
+    skip_done: bool = False
+
+
+def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
+    """Inspect the inputs into the folder `out`, and write its report. Ctrl-C ends it early, and loses nothing."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out must be a folder, and {out} is a file.")
+    names = [item.name for item in run.inputs]
+    listed, unknown = match_scales(options.scales, names)
+    if unknown and not listed:
+        raise InputError(f"No row of the scales names an input. They name {name_some(unknown, 3)}; the inputs are {name_some(names, 3)}.")
+    outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_names(options.exports)]
+    folder.check_inputs_lie_elsewhere(out, outputs, run.protected)
+    folder.check_free(out, outputs)
+    scheduler = Scheduler()
+    with scheduler.stopping_on_interrupt(), folder.locked(out):
+        folder.set_aside_first_release(out, run.protected)
+        with folder.generating(out, outputs), Store(out) as store:
+            # Exports that are in the folder are written again, or they would contradict the report.
+            store.options = options = dataclasses.replace(options, exports=sorted({*options.exports, *store.options.exports}))
+
+            def on_view(view: View, traces: Mapping[str, Trace], image: np.ndarray) -> None:
+                """Draw the picture while it is in memory. `render` draws it again only if overlaps change it."""
+                edits = read_edits(store, view.key)[view.key]
+                scale = own_scale(view, options, listed.get(view.input), edits.values.get("scale"))
+                draw_picture(store, make_picture(view, traces, edits, scale or common_scale(view, options), options), image)
+
+            with store.many_commits():
+                unfinished = _inspect_all(run, Workshop(store, scheduler, set(names), run.marker_mm, on_view))
+                rendered = render(store)
+    if unfinished:
+        rendered.failures.append(f"Stopped by the user. {unfinished} inputs keep the results of the earlier run.")
+    return rendered
+
+
+def _inspect_all(run: Run, shop: Workshop) -> int:
+    """Store every input's result. Returns how many keep an earlier result because the user stopped the run."""
+    store, stop = shop.store, shop.scheduler.stop
+    earlier = {record.name: record for record in store.inputs()}
+
+    def handle(position: int) -> bool:
+        item, found = run.inputs[position], []
+        before, method, fingerprint = earlier.get(item.name), run.method(item), None
+        try:
+            fingerprint = _fingerprint(item, run, method, store.options if item.is_video else None)
+            if run.skip_done and before and fingerprint and _is_reusable(before, fingerprint, store):
+                store.move_input(item.name, position)
+                return False
+            if stop.is_set():
+                raise Stopped("Stopped by the user before it was started.")
+            record, found = run.inspect(item, shop)
+        except Exception as error:  # whatever one input does to a library, the others' results must be kept
+            if isinstance(error, Stopped) and before:
+                return True
+            cause = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
+            # The report is handed on, so it names the input as the tables do and not by its place on this disk.
+            message = cause.replace(item.source, item.name).replace(str(store.folder / "masks"), "masks")
+            record = InputRecord(item.name, "video" if item.is_video else "picture", "failed", message)
+        record.method, record.date = method, datetime.date.today().isoformat()
+        record.fingerprint = fingerprint if record.status == "ok" else None
+        store.put_input(position, record, found)
+        return False
+
+    live = sum(item.is_live for item in run.inputs)
+    unfinished = sum(shop.scheduler.map(handle, range(len(run.inputs)), "input", live))
+    if not stop.is_set():
+        store.remove_inputs(set(earlier).difference(shop.names))
+    return unfinished
+
+
+def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options | None) -> str | None:
+    """`options` count only for a video, whose overlay has the scale and the classes drawn in."""
+    if item.is_live:
+        return None
+    status, drawn_in = Path(item.source).stat(), options and dataclasses.replace(options, title="", exports=[])
+    return digest_of(__version__, method, run.marker_mm, run.settings, drawn_in, item.stem, status.st_size, status.st_mtime_ns)
+
+
+def _is_reusable(record: InputRecord, fingerprint: str, store: Store) -> bool:
+    views = store.views_of(record.name)
+    files = [name for owner in (record, *views) for name in owner.files.values()]
+    is_whole = all((store.folder / name).exists() for name in files)
+    return record.fingerprint == fingerprint and is_whole and not any(has_changed_mask(store, view) for view in views)

@@ -1,0 +1,1 @@
+"""Finding the same crack in two views, or on two visits."""

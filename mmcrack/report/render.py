@@ -1,0 +1,154 @@
+"""From the store, and nothing else, to every output in the results folder."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from mmcrack.errors import InputError, name_some
+from mmcrack.files import write_csv, write_text
+from mmcrack.inspection.findings import Findings, load_findings
+from mmcrack.inspection.folder import generating, remove_unused_files
+from mmcrack.inspection.pictures import Picture
+from mmcrack.inspection.scheduler import Scheduler
+from mmcrack.inspection.store import Store
+from mmcrack.report import tables
+from mmcrack.report.drawings import draw_picture
+from mmcrack.report.geojson import is_on_earth, write_geojson
+from mmcrack.report.page import write_report
+from mmcrack.sources.scales_file import match_scales
+
+_EXPORT_NAMES = {"xlsx": "cracks.xlsx", "dxf": "dxf", "geojson": "cracks.geojson"}
+_REJECTED = "rejected.csv"
+
+
+@dataclass
+class Rendered:
+    """Attributes:
+    notes: what the user should know about the inspection as a whole.
+    failures: a message for each output that could not be written.
+    """
+
+    findings: Findings
+    summary: dict[str, Any]
+    notes: list[str]
+    failures: list[str] = field(default_factory=list)
+
+
+def export_names(exports: Sequence[str]) -> list[str]:
+    return [_EXPORT_NAMES[kind] for kind in exports]
+
+
+class _Outputs:
+    """Writes files so that one that fails, such as a table that is open in Excel, does not cost the others."""
+
+    def __init__(self, store: Store, failures: list[str]) -> None:
+        self.store, self.failures = store, failures
+        self.used: set[str] = set()
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Any]:
+        self.used.add(name)
+        self.store.note_written([name])
+        try:
+            yield self.store.folder / name
+        except PermissionError:
+            self.failures.append(f"{name} was not written. Close it in any other program, and run `mmcrack report`.")
+        except (OSError, InputError) as error:
+            self.failures.append(f"{name} was not written: {error}")
+
+
+def render(store: Store) -> Rendered:
+    """Write the overlays, the tables, the page and the exports, and remove what they no longer describe."""
+    findings = load_findings(store)
+    rendered = Rendered(findings, tables.summary(findings), _notes(findings, store))
+    outputs = _Outputs(store, rendered.failures)
+    _draw_all(findings.pictures, outputs)
+    sheets = {"Cracks": tables.crack_table(findings), "Pictures": tables.image_table(findings)}
+    if (rejected := tables.crack_table(findings, rejected=True)).rows:
+        sheets["Rejected"] = rejected
+    with generating(store.folder, [_REJECTED] * bool(rejected.rows) + export_names(findings.options.exports)):
+        for name, table in zip(("cracks.csv", "images.csv", _REJECTED), sheets.values(), strict=False):
+            with outputs.writing(name) as path:
+                write_csv(path, *table)
+        _write_exports(rendered, sheets, outputs)
+    _rescale_videos(findings, outputs)
+    with outputs.writing("summary.json") as path:
+        write_text(path, json.dumps(rendered.summary, indent=2) + "\n")
+    with outputs.writing("report.html") as path:
+        write_report(path, findings, rendered.summary, rendered.notes, outputs.used)
+    owners = [*findings.inputs, *(picture.view for picture in findings.pictures), *store.set_aside_views()]
+    remove_unused_files(store, outputs.used | {name for owner in owners for name in owner.files.values()})
+    return rendered
+
+
+def _draw_all(pictures: Sequence[Picture], outputs: _Outputs) -> None:
+    scheduler = Scheduler()
+
+    def draw(picture: Picture) -> list[str]:
+        try:
+            with scheduler.limit_memory(picture.view.width * picture.view.height // 3):  # a third of detection's needs
+                return draw_picture(outputs.store, picture)
+        except (OSError, InputError) as error:
+            outputs.failures.append(f"The overlay of {picture.view.title} was not drawn: {error}")
+            return []
+
+    outputs.used.update(*scheduler.map(draw, pictures, "picture"))
+
+
+def _write_exports(rendered: Rendered, sheets: dict[str, tables.Table], outputs: _Outputs) -> None:
+    findings, review, exports = rendered.findings, rendered.summary["review"], rendered.findings.options.exports
+    for picture in findings.pictures:
+        if picture.view.grid:
+            with outputs.writing(f"geojson/{picture.view.stem}.geojson") as path:
+                write_geojson(path, [picture], findings, review)
+    if "geojson" in exports:
+        with outputs.writing(_EXPORT_NAMES["geojson"]) as path:
+            write_geojson(path, filter(is_on_earth, findings.pictures), findings, review)
+    # These two libraries are imported only when needed, to keep start-up short.
+    if "xlsx" in exports:
+        from mmcrack.report.xlsx import write_xlsx
+
+        with outputs.writing(_EXPORT_NAMES["xlsx"]) as path:
+            write_xlsx(path, {"title": findings.options.title} | rendered.summary, sheets)
+    if "dxf" in exports:
+        from mmcrack.report.dxf import write_dxf
+
+        for picture in findings.pictures:
+            if any(crack.unit == "mm" for crack in picture.cracks):
+                with outputs.writing(f"dxf/{picture.view.stem}.dxf") as path:
+                    write_dxf(path, picture, review)
+
+
+def _rescale_videos(findings: Findings, outputs: _Outputs) -> None:
+    videos = [record for record in findings.inputs if record.video and not record.video["by_marker"]]
+    listed = match_scales(findings.options.scales, findings.pictures_by_input)[0] if videos else {}
+    for record in videos:
+        scale, pictures = listed.get(record.name, findings.options.mm_per_px), findings.pictures_by_input[record.name]
+        with outputs.writing(record.files["frames"]) as path:
+            tables.rescale_frames(path, scale and scale / pictures[0].view.zoom)
+
+
+def _notes(findings: Findings, store: Store) -> list[str]:
+    options, notes = findings.options, []
+
+    def note(text: str, pictures: list[Picture]) -> None:
+        if names := list(dict.fromkeys(picture.view.input for picture in pictures)):
+            notes.append(f"{text}: {name_some(names)}.")
+
+    unscaled = [picture for picture in findings.pictures if not picture.scale]
+    if options.distance_m:
+        lensless = [picture for picture in findings.pictures if not picture.view.shot.focal_35mm]
+        note("The distance gives no scale without a 35 mm focal length in the EXIF tags, which these lack", lensless)
+    if options.width_classes or "dxf" in options.exports or findings.has_scale:
+        note("These have no scale, so they are measured in pixels, and are in no width class and no DXF", unscaled)
+    if options.mm_per_px:
+        note("These keep the scale of their georeferencing", [p for p in findings.pictures if p.view.grid and p.scale and p.scale.description == p.view.grid["description"]])
+    if "geojson" in options.exports:
+        note("These have no place on Earth, so are not in cracks.geojson", [p for p in findings.pictures if not is_on_earth(p)])
+    if findings.unused_scales:
+        notes.append(f"These rows of the scales name no input: {name_some(findings.unused_scales)}.")
+    if aside := list(dict.fromkeys(view.input for view in store.set_aside_views())):
+        notes.append(f"Edits to pictures that are no longer in this inspection are kept for their return: {name_some(aside)}.")
+    return notes

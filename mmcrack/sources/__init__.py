@@ -1,0 +1,1 @@
+"""Finding and reading photographs, video and rasters."""

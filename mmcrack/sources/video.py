@@ -1,0 +1,176 @@
+"""Frames from a video file, a stream or a camera, decoded on a thread of their own."""
+
+import contextlib
+import queue
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from mmcrack.errors import InputError
+from mmcrack.sources.addresses import camera_of, is_url, public_name
+
+_TIMEOUT_S = 10
+_READ_AHEAD = 4
+_MISSING_TAIL_S = 0.3  # containers round their durations; more than this, and frames are missing
+# Before version 19, which Python 3.10 cannot have, PyAV refuses a file whose title is not UTF-8 unless told otherwise.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: np.ndarray  # upright RGB
+    number: int
+    time: float
+
+
+class VideoReader:
+    """Iterate over it inside a `with` block. Setting `stop` ends that early.
+
+    Attributes:
+        live: the source does not wait, so stale frames are dropped.
+        dropped: how many have been.
+        damaged: how many packets could not be decoded, and were skipped.
+        zoom: the size of the frames handed on, over the source's.
+        end_time: seconds from the start to the end of the last frame handed on, or of the source once it is over.
+    """
+
+    def __init__(
+        self,
+        source: str | Path | int,
+        every: int = 1,
+        max_size: int | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        if every < 1 or (max_size is not None and max_size < 2):
+            raise InputError("`every` must be at least 1, and `max_size` at least 2.")
+        source = f"camera:{source}" if isinstance(source, int) else str(source)
+        self.name, self.every, self.max_size = public_name(source), every, max_size
+        try:
+            self._container = _open(source)
+        except av.FFmpegError as error:
+            # The library's message, and so its traceback, quotes the address with its password.
+            raise InputError(f"{self.name} cannot be opened as a video: {error.strerror}.") from None
+        if not self._container.streams.video:
+            self._container.close()
+            raise InputError(f"{self.name} has no video in it.")
+        self._stream = self._container.streams.video[0]
+        self.live = camera_of(source) is not None or (is_url(source) and not self._container.duration)
+        self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)
+        self._aspect = self._stream.sample_aspect_ratio
+        self.expected_frames = -(-self._stream.frames // every) or None
+        self.dropped, self.end_time, self.zoom = 0, 0.0, 1.0
+        self.damaged, self._decoded_s, self._read_until_s = 0, 0.0, 0.0
+        self._frames: queue.Queue[tuple[av.VideoFrame, int, float]] = queue.Queue(1 if self.live else _READ_AHEAD)
+        self._closing, self._stop = threading.Event(), stop or threading.Event()
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._decode, daemon=True)
+
+    def __enter__(self) -> "VideoReader":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        self._thread.join(1)  # a silent stream can hold it until its timeout; it then closes the source itself
+
+    def __iter__(self) -> Iterator[Frame]:
+        while (self._thread.is_alive() or not self._frames.empty()) and not self._stop.is_set():
+            try:
+                frame, number, time = self._frames.get(timeout=0.02)
+            except queue.Empty:
+                continue
+            self.end_time = time + 1 / self.rate
+            yield Frame(self._upright(frame), number, time)
+        if self._stop.is_set():
+            return
+        self.end_time = self._decoded_s
+        if self._error:
+            raise self._error
+
+    def _decode(self) -> None:
+        try:
+            with self._container:
+                self._decode_all()
+        except av.FFmpegError as error:
+            self._error = InputError(f"{self.name} broke off after {self._decoded_s:.1f} s: {error.strerror}.")
+        except Exception as error:  # raised again on the caller's thread
+            self._error = error
+
+    def _decode_all(self) -> None:
+        start, time = None, -1.0
+        for number, frame in enumerate(self._decoded_frames()):
+            if self._closing.is_set():
+                return
+            stamp = self._decoded_s + (start or 0) if frame.time is None else frame.time
+            if start is None or stamp - start <= time:  # the first frame, or a clock that has jumped back
+                start = stamp - self._decoded_s
+            time = stamp - start
+            self._decoded_s = time + float((frame.duration or 0) * (frame.time_base or 0) or 1 / self.rate)
+            if number % self.every == 0:
+                self._offer((frame, number, time))
+        if start is None:
+            raise InputError(f"{self.name} has no frames that can be decoded.")
+        if self.live:
+            raise InputError(f"{self.name} stopped sending after {self._decoded_s:.1f} s.")
+        if self._is_cut_short():
+            raise InputError(f"{self.name} is cut short: it ends after {self._decoded_s:.1f} s.")
+
+    def _decoded_frames(self) -> Iterator[av.VideoFrame]:
+        for packet in self._container.demux():
+            if packet.pts is not None and packet.time_base:
+                self._read_until_s = max(
+                    self._read_until_s, float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                )
+            if packet.stream is self._stream:
+                try:
+                    yield from self._stream.decode(packet)
+                except av.InvalidDataError:
+                    self.damaged += 1
+
+    def _is_cut_short(self) -> bool:
+        stream, slack = self._stream, _MISSING_TAIL_S + 2 / self.rate
+        # FFmpeg shortens a cut AVI's duration to fit, but leaves its count of frames.
+        ticks = stream.frames if self._container.format.name == "avi" else stream.duration
+        if ticks and stream.time_base:
+            return ticks * stream.time_base > self._decoded_s + slack
+        return (self._container.duration or 0) / av.time_base > self._read_until_s + slack  # of its longest track
+
+    def _offer(self, item: tuple[av.VideoFrame, int, float]) -> None:
+        if self.live:
+            with contextlib.suppress(queue.Empty):
+                self._frames.get_nowait()
+                self.dropped += 1
+        while not self._closing.is_set():
+            with contextlib.suppress(queue.Full):
+                return self._frames.put(item, timeout=0.1)
+
+    def _upright(self, frame: av.VideoFrame) -> np.ndarray:
+        image = frame.to_ndarray(format="rgb24")
+        size = np.array([frame.width * float(self._aspect or 1), frame.height])
+        self.zoom = min(1, (self.max_size or np.inf) / size.max())
+        size *= self.zoom
+        width, height = np.maximum(size.round(), 1).astype(int).tolist()
+        if (width, height) != (frame.width, frame.height):
+            image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+        turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+        return cv2.rotate(image, turn[frame.rotation % 360]) if frame.rotation % 360 in turn else image
+
+
+def _open(source: str) -> av.container.InputContainer:
+    if camera := camera_of(source):
+        if sys.platform == "win32":
+            return av.open(f"video={camera}", format="dshow")
+        if sys.platform == "darwin":
+            return av.open(camera, format="avfoundation", options={"framerate": "30"})
+        return av.open(f"/dev/video{camera}" if camera.isdigit() else camera, format="v4l2")
+    if is_url(source):
+        return av.open(source, timeout=_TIMEOUT_S, options={"analyzeduration": "500000"}, **_ANY_TITLE)
+    # With the prefix, a colon in a name is not taken for a protocol.
+    return av.open(f"file:{source}", **_ANY_TITLE)

@@ -1,1 +1,0 @@
-"""What `mmcrack predict` and `mmcrack measure` do: from many inputs to one output folder."""
