@@ -56,7 +56,9 @@ def judge(predictor, name, split):
         count, pieces = cv2.connectedComponents(result.mask.view(np.uint8))
         rows.append(count - 1)
         near = grow(label, 4)
-        cracks += [(result.confidence[pieces == n].max() / 255, near[pieces == n].mean() > 0.5) for n in range(1, count)]
+        cracks += [
+            (result.confidence[pieces == n].max() / 255, near[pieces == n].mean() > 0.5) for n in range(1, count)
+        ]
     lengths, scores = np.array(lengths), summarize(counts)
     truth, missed, ours, false = lengths.sum(axis=0)
     if name in CRACK_FREE:
@@ -81,11 +83,15 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
 
     predictor = Predictor(arguments.model, arguments.threshold, arguments.threads)
-    misses, false_marks, cracks = zip(*(judge(predictor, name, arguments.split) for name in arguments.sets), strict=True)
+    misses, false_marks, cracks = zip(
+        *(judge(predictor, name, arguments.split) for name in arguments.sets), strict=True
+    )
     confidence, is_real = np.array([crack for each in cracks for crack in each]).reshape(-1, 2).T
     for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 0.95), (0.95, 1)):
         if (chosen := (confidence > low) & (confidence <= high)).any():
-            print(f"confidence {confidence[chosen].mean():.2f}: {is_real[chosen].mean():.0%} of {chosen.sum()} are real")
+            print(
+                f"confidence {confidence[chosen].mean():.2f}: {is_real[chosen].mean():.0%} of {chosen.sum()} are real"
+            )
     for title, sheet in (("misses", misses), ("false_marks", false_marks)):
         write_image(arguments.out / f"{title}.png", np.vstack([row for row in sheet if row.any()] or sheet))
     print(f"The worst pictures are in {arguments.out}.")

@@ -23,7 +23,9 @@ def judging_set(name, split, root=Path("data")):
     data give splits, `val` comes from outside the test split, and the other two are the test split.
     """
     if name == "DeepCrack":
-        pairs = find_pairs(name, root / name, "trainval")[::3] if split == "val" else find_pairs(name, root / name, "test")
+        pairs = (
+            find_pairs(name, root / name, "trainval")[::3] if split == "val" else find_pairs(name, root / name, "test")
+        )
     elif name in LABELLED:
         pairs = pair_by_stem(list_images(root / name / "images"), list_images(root / name / "masks"))
     else:

@@ -6,8 +6,8 @@ from safetensors.torch import save_file
 
 from mmcrack import zoo
 from mmcrack.apis.config import load_config
-from mmcrack.export.onnx_file import export
 from mmcrack.engine.checkpoints import read_checkpoint
+from mmcrack.export.onnx_file import export
 from mmcrack.files import atomic_path
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -8,12 +8,12 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import CheckpointLoader
 
-from mmcrack.export.onnx_file import export
 from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
 from mmcrack.engine.device import has_bfloat16, usable_device
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
+from mmcrack.export.onnx_file import export
 from mmcrack.inference.runtime import EXPORTED_NAME
 
 

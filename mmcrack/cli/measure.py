@@ -16,4 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.marker_mm and not arguments.photos:
         raise InputError("--marker-mm needs --photos, in which to find the marker.")
-    return results.execute(measure_run(arguments.masks, arguments.photos, arguments.crack_value, arguments.marker_mm), arguments)
+    return results.execute(
+        measure_run(arguments.masks, arguments.photos, arguments.crack_value, arguments.marker_mm), arguments
+    )

@@ -26,5 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = PredictSettings(arguments.model, arguments.threshold, arguments.every, arguments.max_size, arguments.labelme)
-    return results.execute(predict_run(arguments.sources, settings, arguments.marker_mm, arguments.skip_done), arguments)
+    settings = PredictSettings(
+        arguments.model, arguments.threshold, arguments.every, arguments.max_size, arguments.labelme
+    )
+    return results.execute(
+        predict_run(arguments.sources, settings, arguments.marker_mm, arguments.skip_done), arguments
+    )

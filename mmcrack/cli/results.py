@@ -33,7 +33,9 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="the folder for the results")
-    parser.add_argument("--marker-mm", type=options.positive_float, metavar="X", help="take the scale from a marker this wide")
+    parser.add_argument(
+        "--marker-mm", type=options.positive_float, metavar="X", help="take the scale from a marker this wide"
+    )
     add_report_options(parser)
 
 
@@ -51,7 +53,10 @@ def execute(run: Run, arguments: argparse.Namespace) -> int:
             named = message if record.name in message else f"{record.name}: {message}"
             print(f"{'note' if record.status == 'ok' else record.status}: {named}", file=sys.stderr)
         if record.video:
-            print(f"{record.name}: " + "{frames} frames, {cracked_frames} with cracks, {dropped} dropped".format_map(record.video))
+            print(
+                f"{record.name}: "
+                + "{frames} frames, {cracked_frames} with cracks, {dropped} dropped".format_map(record.video)
+            )
     done = sum(record.status == "ok" for record in inputs)
     status = summarize(rendered)
     print(f"{done} of {len(inputs)} inputs done. Report: {arguments.out / 'report.html'}")
@@ -65,7 +70,9 @@ def summarize(rendered: Rendered) -> int:
             print(f"{kind}: {message}", file=sys.stderr)
     summary, bounds = rendered.summary, rendered.findings.options.width_classes
     if summary["pictures"]:
-        print(f"{counted(summary['cracks'], 'crack')} in {summary['pictures_with_cracks']} of {summary['pictures']} pictures")
+        print(
+            f"{counted(summary['cracks'], 'crack')} in {summary['pictures_with_cracks']} of {summary['pictures']} pictures"
+        )
     if joined := summary["joined"]:
         print(f"{sum(map(len, joined))} pictures overlap, and what they share is counted once.")
     if summary.get("length_mm"):

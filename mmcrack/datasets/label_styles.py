@@ -40,7 +40,10 @@ def outline(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def _darkest_line(darkness: np.ndarray, region: np.ndarray) -> np.ndarray:
     """The cheapest paths between the ends of each piece of the region, where a dark pixel costs least."""
     skeleton = skeletonize(blur(region.astype(np.float32), 2) > 0.5) & region
-    ends = np.argwhere(skeleton & (cv2.boxFilter(skeleton.view(np.uint8), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) == 2))
+    ends = np.argwhere(
+        skeleton
+        & (cv2.boxFilter(skeleton.view(np.uint8), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) == 2)
+    )
     pieces = cv2.connectedComponents(region.view(np.uint8))[1][tuple(ends.T)]
     search = MCP_Geometric(np.where(region, 1 / (darkness / (darkness[region].mean() + 1) + 0.15) ** 2, np.inf))
     search.find_costs(ends[np.unique(pieces, return_index=True)[1]].tolist())

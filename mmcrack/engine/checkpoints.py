@@ -53,7 +53,9 @@ def frozen_products(onnx_file: Path) -> dict[str, torch.Tensor]:
     """The weights of a frozen encoder's linear layers, read back from an exported model that holds them in 8 bits."""
     stored = {tensor.name: tensor for tensor in onnx.load(onnx_file).graph.initializer}
     names = [name.removesuffix("_quantized") for name in stored if re.fullmatch(r"backbone\..*_quantized", name)]
-    parts = {name: [onnx.numpy_helper.to_array(stored[name + part]) for part in ("_quantized", "_scale")] for name in names}
+    parts = {
+        name: [onnx.numpy_helper.to_array(stored[name + part]) for part in ("_quantized", "_scale")] for name in names
+    }
     return {name: torch.tensor((whole * scale).T.copy()) for name, (whole, scale) in parts.items()}
 
 

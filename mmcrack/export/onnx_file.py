@@ -17,8 +17,8 @@ from torch import Tensor, nn
 
 from mmcrack import zoo
 from mmcrack.apis.config import build_model
-from mmcrack.export.quantize import quantize, quantize_encoder, sample_pictures
 from mmcrack.errors import InputError
+from mmcrack.export.quantize import quantize, quantize_encoder, sample_pictures
 from mmcrack.files import atomic_path
 from mmcrack.inference.runtime import ModelInfo, OnnxModel
 from mmcrack.inference.tiling import SMALLEST_TILE

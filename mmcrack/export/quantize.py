@@ -12,9 +12,9 @@ from mmengine.config import Config
 from mmseg.models import SegDataPreProcessor
 from mmseg.registry import DATASETS
 
-from mmcrack.export.narrow_convolutions import widen_convolutions
 from mmcrack.datasets.sampler import SeededSampler
 from mmcrack.errors import InputError
+from mmcrack.export.narrow_convolutions import widen_convolutions
 from mmcrack.inference.runtime import OnnxModel
 from mmcrack.scoring.metrics import f1
 
@@ -55,7 +55,9 @@ def quantize_encoder(path: Path) -> None:
     model = onnx.load(path)
     stored = {tensor.name: tensor for tensor in model.graph.initializer}
     products = [
-        node for node in model.graph.node if _FROZEN in node.name and node.op_type == "MatMul" and node.input[1] in stored
+        node
+        for node in model.graph.node
+        if _FROZEN in node.name and node.op_type == "MatMul" and node.input[1] in stored
     ]
     for node in products:  # named as in a checkpoint, so that `read_checkpoint` can find them again
         layer = node.name.split(_FROZEN)[1].removesuffix("/MatMul").replace("/", ".")

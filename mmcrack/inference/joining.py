@@ -21,15 +21,14 @@ class _Gap:
     ends: np.ndarray  # (2, 2): the nearest (x, y) of each piece
 
 
-def bridge_gaps(marked: np.ndarray, image: np.ndarray, level: np.ndarray) -> bool:
+def bridge_gaps(marked: np.ndarray, outlines: list[np.ndarray], image: np.ndarray, level: np.ndarray) -> bool:
     """Draw a line on the uint8 mask across each gap that a crack runs through. Returns whether there was one.
 
     Args:
+        outlines: the (N, 2) outline of each of its pieces.
         image: the RGB photograph.
         level: the model's probabilities, as bytes.
     """
-    contours, hierarchy = cv2.findContours(marked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    outlines = [contours[index][:, 0] for index in np.flatnonzero(hierarchy[0, :, 3] < 0)]
     group = np.arange(len(outlines))
     joined = False
     for gap in sorted(_gaps(outlines), key=lambda gap: gap.length):

@@ -9,6 +9,7 @@ import numpy as np
 from mmcrack.inference.joining import bridge_gaps
 
 _FAINTEST = 0.4  # of the threshold
+_LARGEST_STONE_PX = 120  # a smaller hole in a mask is something that lies in the crack
 _USUAL_SIDE, _LONGEST_SIDE = 512, 2048
 
 
@@ -52,7 +53,13 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     places, piece = places[~is_faint], piece[~is_faint]
     if not len(places):
         return Candidates(places, piece, np.empty((0, 3)))
-    if piece.min() != piece.max() and bridge_gaps(marked, image, level):
+    contours, hierarchy = cv2.findContours(marked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    outlines = [contour[:, 0] for contour, links in zip(contours, hierarchy[0], strict=True) if links[3] < 0]
+    holes = [contour for contour, links in zip(contours, hierarchy[0], strict=True) if links[3] >= 0]
+    stones = [hole for hole in holes if cv2.contourArea(hole) < _LARGEST_STONE_PX]
+    if stones:
+        cv2.fillPoly(marked, stones, (1,))
+    if bridge_gaps(marked, outlines, image, level) or stones:
         places, piece = _pieces(marked)
     crack = np.unique(piece, return_inverse=True)[1]
     # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.

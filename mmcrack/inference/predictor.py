@@ -34,7 +34,12 @@ class Predictor:
     """
 
     def __init__(
-        self, model: str | Path = zoo.DEFAULT, threshold: float | None = None, threads: int | None = None, *, shared: bool = False
+        self,
+        model: str | Path = zoo.DEFAULT,
+        threshold: float | None = None,
+        threads: int | None = None,
+        *,
+        shared: bool = False,
     ) -> None:
         self.model = OnnxModel(model, 1 if shared else threads)
         self._tiles_at_once = min(threads or cv2.getNumberOfCPUs(), _MOST_TILES_AT_ONCE)
@@ -82,5 +87,7 @@ class Predictor:
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
             return cv2.resize(self.model(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        in_tiles = partial(predict_tiled, predict=self.model, tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once)
+        in_tiles = partial(
+            predict_tiled, predict=self.model, tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once
+        )
         return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to)

@@ -21,7 +21,9 @@ def spans(length: int, tile: int, overlap: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(starts, stops, strict=True)]
 
 
-def predict_tiled(image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], tile: int, overlap: int, workers: int = 1) -> np.ndarray:
+def predict_tiled(
+    image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], tile: int, overlap: int, workers: int = 1
+) -> np.ndarray:
     """Run `predict` on each tile of a picture. Neighbouring tiles cross-fade, with weights that sum to 1."""
     height, width = image.shape[:2]
     if max(height, width) <= tile:

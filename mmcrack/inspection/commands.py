@@ -86,4 +86,6 @@ def measure_run(sources: Sequence[str], photos: Path | None, crack_value: CrackV
         return inspect_mask(item, shop, finder.photo_of(item) if finder else photos, crack_value)
 
     method = {"Masks": "Supplied by the user; no model was run"}
-    return Run(masks, inspect, lambda item: method, marker_mm, None, (), [Path(item.source) for item in masks + pictures])
+    return Run(
+        masks, inspect, lambda item: method, marker_mm, None, (), [Path(item.source) for item in masks + pictures]
+    )

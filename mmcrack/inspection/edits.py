@@ -52,12 +52,12 @@ class Edits:
     """The edits in force for one view, or for the whole inspection.
 
     Attributes:
-        values: of a view, its `scale`, its `location`, whether it is `reviewed`, and the views that it is `apart`
+        entries: of a view, its `scale`, its `location`, whether it is `reviewed`, and the views that it is `apart`
             from. Of the inspection, its `site` and its `inspector`.
     """
 
     cracks: dict[str, CrackEdit] = field(default_factory=dict)
-    values: dict[str, Any] = field(default_factory=dict)
+    entries: dict[str, Any] = field(default_factory=dict)
 
 
 def read_edits(store: Store, key: str | None = None) -> dict[str, Edits]:
@@ -70,7 +70,7 @@ def read_edits(store: Store, key: str | None = None) -> dict[str, Edits]:
         if subject.startswith("crack "):
             edits[view].cracks[subject.removeprefix("crack ")] = CrackEdit.from_record(json.loads(record))
         else:
-            edits[view].values[subject] = json.loads(record)
+            edits[view].entries[subject] = json.loads(record)
     return edits
 
 
@@ -80,7 +80,7 @@ def save_step(store: Store, changes: Mapping[str, Edits]) -> None:
         connection.execute("DELETE FROM edits WHERE undone")
         step = connection.execute("SELECT coalesce(max(step), 0) + 1 FROM edits").fetchone()[0]
         for key, edits in changes.items():
-            records = edits.values | {f"crack {id}": edit.as_record() for id, edit in edits.cracks.items()}
+            records = edits.entries | {f"crack {id}": edit.as_record() for id, edit in edits.cracks.items()}
             rows = [(step, key, subject, json.dumps(record)) for subject, record in records.items()]
             connection.executemany("INSERT INTO edits (step, view, subject, record) VALUES (?, ?, ?, ?)", rows)
 
@@ -109,7 +109,9 @@ def with_edits(found: Mapping[str, Trace], edited: Mapping[str, CrackEdit]) -> d
     """
     detection = detection_digest(found) if edited else ""
     older = [edit for edit in edited.values() if edit.detection != detection]
-    dealt_with = TraceIndex([trace for edit in older for trace in (edit.trace, edit.original) if trace]) if older else None
+    dealt_with = (
+        TraceIndex([trace for edit in older for trace in (edit.trace, edit.original) if trace]) if older else None
+    )
     cracks = {}
     for id, trace in found.items():
         rest: Trace | None = trace

@@ -54,13 +54,16 @@ def load_findings(store: Store) -> Findings:
         overlap
         for overlap in store.overlaps()
         if {overlap.first, overlap.second} <= views.keys()
-        and overlap.second not in edits[overlap.first].values.get("apart", ())
+        and overlap.second not in edits[overlap.first].entries.get("apart", ())
     ]
-    own = {key: own_scale(view, options, listed.get(view.input), edits[key].values.get("scale")) for key, view in views.items()}
+    own = {
+        key: own_scale(view, options, listed.get(view.input), edits[key].entries.get("scale"))
+        for key, view in views.items()
+    }
     scales = carry_scales(views, overlaps, {key: scale for key, scale in own.items() if scale})
     pictures = [
         make_picture(view, store.traces(key), edits[key], scales.get(key) or common_scale(view, options), options)
         for key, view in views.items()
     ]
     count_once(pictures, overlaps)
-    return Findings(options, inputs, pictures, overlaps, edits[WHOLE_INSPECTION].values, unused)
+    return Findings(options, inputs, pictures, overlaps, edits[WHOLE_INSPECTION].entries, unused)

@@ -40,7 +40,9 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError:
-            raise InputError(f"Another run is writing to {folder}. Wait for it to end, or give another --out.") from None
+            raise InputError(
+                f"Another run is writing to {folder}. Wait for it to end, or give another --out."
+            ) from None
         yield
 
 
@@ -55,7 +57,9 @@ def check_free(folder: Path, names: Sequence[str]) -> None:
     """Refuse if an output of one of these names would replace something that mmcrack did not make."""
     for output in (folder / name for name in names):
         if not is_generated(output) and (output.is_file() or any(output.glob("*"))):
-            raise InputError(f"{output} was not made by mmcrack, and would be written over. Move it, or use another folder.")
+            raise InputError(
+                f"{output} was not made by mmcrack, and would be written over. Move it, or use another folder."
+            )
 
 
 @contextlib.contextmanager
@@ -88,7 +92,11 @@ def set_aside_first_release(folder: Path, inputs: Iterable[Path]) -> None:
 
 
 def _is_from_first_release(folder: Path) -> bool:
-    return is_generated(folder / "images.csv") and (folder / "images.csv").exists() and not is_generated(folder / STORE_NAME)
+    return (
+        is_generated(folder / "images.csv")
+        and (folder / "images.csv").exists()
+        and not is_generated(folder / STORE_NAME)
+    )
 
 
 def is_repainted(store: Store, mask: str) -> bool:

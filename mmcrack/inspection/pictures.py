@@ -35,7 +35,7 @@ class Finding:
 class Picture:
     """Attributes:
     findings: widest first.
-    values: what a person has entered for it, as in `Edits`.
+    entries: what a person has entered for it, as in `Edits`.
     pixel_size: of its pixels, over those of the usual picture among the ones that it overlaps.
     """
 
@@ -44,7 +44,7 @@ class Picture:
     classes: WidthClasses
     findings: list[Finding] = field(default_factory=list)
     rejected: list[Finding] = field(default_factory=list)
-    values: dict[str, Any] = field(default_factory=dict)
+    entries: dict[str, Any] = field(default_factory=dict)
     pixel_size: float = 1.0
 
     @property
@@ -59,11 +59,15 @@ class Picture:
     def is_reviewed(self) -> bool:
         """Whether a person has passed the picture as a whole, or has judged every crack in it."""
         judged = [finding.edit.review for finding in self.findings + self.rejected]
-        return bool(self.values.get("reviewed") or judged) and all(judged)
+        return bool(self.entries.get("reviewed") or judged) and all(judged)
 
 
-def make_picture(view: View, found: Mapping[str, Trace], edits: Edits, scale: Scale | None, options: Options) -> Picture:
-    picture = Picture(view, scale, WidthClasses.of("mm" if scale else "px", options.width_classes), values=edits.values)
+def make_picture(
+    view: View, found: Mapping[str, Trace], edits: Edits, scale: Scale | None, options: Options
+) -> Picture:
+    picture = Picture(
+        view, scale, WidthClasses.of("mm" if scale else "px", options.width_classes), entries=edits.entries
+    )
     for id, edit in sorted(with_edits(found, edits.cracks).items()):
         if edit.review != "merged":
             finding = Finding(id, id, describe(edit.trace, scale), edit, np.ones(len(edit.trace.lengths), bool))

@@ -53,7 +53,10 @@ def _write_mask(view: View, raster: Raster, predictor: Predictor, shop: Workshop
     profile |= dict(driver="GTiff", count=1, dtype="uint8", compress="deflate", zlevel=2, bigtiff="if_safer")
     profile |= dict(tiled=True, blockxsize=512, blockysize=512)
     view.surface_px = 0
-    with rasterio.open(mask, "w", **profile) as masks, rasterio.open(confidence, "w", sparse_ok=True, **profile) as levels:
+    with (
+        rasterio.open(mask, "w", **profile) as masks,
+        rasterio.open(confidence, "w", sparse_ok=True, **profile) as levels,
+    ):
         for core, padded in tqdm(raster.windows(), view.input, leave=False, unit="window", disable=None):
             if shop.scheduler.stop.is_set():
                 raise Stopped("Stopped by the user.")

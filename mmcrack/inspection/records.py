@@ -119,5 +119,7 @@ def digest_of(*parts: Any, length: int = 16) -> str:
     """A short hash of bytes, arrays and plain values."""
     digest = hashlib.sha256()
     for part in parts:
-        digest.update(part if isinstance(part, bytes) else part.tobytes() if hasattr(part, "tobytes") else ascii(part).encode())
+        digest.update(
+            part if isinstance(part, bytes) else part.tobytes() if hasattr(part, "tobytes") else ascii(part).encode()
+        )
     return digest.hexdigest()[:length]

@@ -13,9 +13,9 @@ from mmcrack.errors import InputError, Stopped, name_some
 from mmcrack.inspection import folder
 from mmcrack.inspection.edits import read_edits
 from mmcrack.inspection.pictures import make_picture
-from mmcrack.inspection.scales import common_scale, own_scale
 from mmcrack.inspection.records import InputRecord, Options, View, digest_of
 from mmcrack.inspection.repainting import has_changed_mask
+from mmcrack.inspection.scales import common_scale, own_scale
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
 from mmcrack.inspection.views import Found, Workshop
@@ -54,7 +54,9 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
     names = [item.name for item in run.inputs]
     listed, unknown = match_scales(options.scales, names)
     if unknown and not listed:
-        raise InputError(f"No row of the scales names an input. They name {name_some(unknown, 3)}; the inputs are {name_some(names, 3)}.")
+        raise InputError(
+            f"No row of the scales names an input. They name {name_some(unknown, 3)}; the inputs are {name_some(names, 3)}."
+        )
     outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_names(options.exports)]
     folder.check_inputs_lie_elsewhere(out, outputs, run.protected)
     folder.check_free(out, outputs)
@@ -63,13 +65,17 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
         folder.set_aside_first_release(out, run.protected)
         with folder.generating(out, outputs), Store(out) as store:
             # Exports that are in the folder are written again, or they would contradict the report.
-            store.options = options = dataclasses.replace(options, exports=sorted({*options.exports, *store.options.exports}))
+            store.options = options = dataclasses.replace(
+                options, exports=sorted({*options.exports, *store.options.exports})
+            )
 
             def on_view(view: View, traces: Mapping[str, Trace], image: np.ndarray) -> None:
                 """Draw the picture while it is in memory. `render` draws it again only if overlaps change it."""
                 edits = read_edits(store, view.key)[view.key]
-                scale = own_scale(view, options, listed.get(view.input), edits.values.get("scale"))
-                draw_picture(store, make_picture(view, traces, edits, scale or common_scale(view, options), options), image)
+                scale = own_scale(view, options, listed.get(view.input), edits.entries.get("scale"))
+                draw_picture(
+                    store, make_picture(view, traces, edits, scale or common_scale(view, options), options), image
+                )
 
             with store.many_commits():
                 unfinished = _inspect_all(run, Workshop(store, scheduler, set(names), run.marker_mm, on_view))
@@ -119,7 +125,9 @@ def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options
     if item.is_live:
         return None
     status, drawn_in = Path(item.source).stat(), options and dataclasses.replace(options, title="", exports=[])
-    return digest_of(__version__, method, run.marker_mm, run.settings, drawn_in, item.stem, status.st_size, status.st_mtime_ns)
+    return digest_of(
+        __version__, method, run.marker_mm, run.settings, drawn_in, item.stem, status.st_size, status.st_mtime_ns
+    )
 
 
 def _is_reusable(record: InputRecord, fingerprint: str, store: Store) -> bool:

@@ -63,8 +63,12 @@ class Scheduler:
             self.stop.set()
 
         is_main = threading.current_thread() is threading.main_thread()  # only it may handle signals
-        numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
-        previous = {number: signal.signal(number, handle) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
+        numbers = [
+            getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)
+        ]
+        previous = {
+            number: signal.signal(number, handle) for number in numbers if signal.getsignal(number) != signal.SIG_IGN
+        }
         try:
             yield
         finally:

@@ -130,7 +130,9 @@ class Store:
         }
 
     def overlaps(self) -> list[Overlap]:
-        return [Overlap(**json.loads(row)) for (row,) in self.query("SELECT record FROM overlaps ORDER BY first, second")]
+        return [
+            Overlap(**json.loads(row)) for (row,) in self.query("SELECT record FROM overlaps ORDER BY first, second")
+        ]
 
     def put_overlaps(self, overlaps: Iterable[Overlap]) -> None:
         with self.transaction() as connection:
@@ -175,7 +177,9 @@ class Store:
             connection.execute("INSERT INTO written_files VALUES (?, ?)", (os.fsencode(path), stamp))
 
     def written_digests(self, path: str) -> set[str]:
-        return {digest for (digest,) in self.query("SELECT digest FROM written_files WHERE path = ?", os.fsencode(path))}
+        return {
+            digest for (digest,) in self.query("SELECT digest FROM written_files WHERE path = ?", os.fsencode(path))
+        }
 
     def written_files(self) -> set[str]:
         return {os.fsdecode(path) for (path,) in self.query("SELECT DISTINCT path FROM written_files")}

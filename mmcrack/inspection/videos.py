@@ -5,7 +5,6 @@ Every frame goes through a quick model, for the overlay video and the timeline. 
 
 import array
 import dataclasses
-
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -65,7 +64,9 @@ class _Frames:
         columns = ["frame", "time_s", *total_columns(self.classes.unit == "mm")]
         shop.store.note_written(record.files.values())
         self.write_row = stack.enter_context(csv_writer(shop.store.folder / record.files["frames"], columns))
-        self.writer = VideoWriter(stack.enter_context(atomic_path(shop.store.folder / record.files["video"])), video.rate)
+        self.writer = VideoWriter(
+            stack.enter_context(atomic_path(shop.store.folder / record.files["video"])), video.rate
+        )
 
     def add(self, result: Result) -> None:
         mask, scale, time = result.mask, None, result.time or 0.0
@@ -76,7 +77,9 @@ class _Frames:
             scale = Scale.uniform(self.mm_per_px / result.zoom)
         cracks = [describe(trace, scale) for trace in trace_mask(mask, result.image)]
         figures = picture_totals(cracks, mask.size, scale is not None)
-        self.writer.write(draw_cracks(result.image, cracks, WidthClasses.of("mm" if scale else "px", self.bounds)), time)
+        self.writer.write(
+            draw_cracks(result.image, cracks, WidthClasses.of("mm" if scale else "px", self.bounds)), time
+        )
         self.write_row({"frame": result.frame, "time_s": round(time, 4)} | figures)
         self.times.append(time)
         self.shares.append(figures["cracked_share"])

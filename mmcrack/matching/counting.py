@@ -51,7 +51,9 @@ def groups_of(overlaps: Sequence[Overlap]) -> list[list[str]]:
     return groups
 
 
-def carry_scales(views: Mapping[str, View], overlaps: Sequence[Overlap], known: Mapping[str, Scale]) -> dict[str, Scale]:
+def carry_scales(
+    views: Mapping[str, View], overlaps: Sequence[Overlap], known: Mapping[str, Scale]
+) -> dict[str, Scale]:
     """The known scales, and one for each view that overlaps lead to from them."""
     scales, origins = dict(known), {key: key for key in known}
     for key, other, homography in _spread(neighbours_of(overlaps), known):

@@ -69,7 +69,11 @@ def centerlines(branches: Branches, xy: np.ndarray, radius: np.ndarray, mask: Sa
     clear = kept & (np.abs(index - ends[:, branch]) >= (wanted * joined)[:, branch]).all(axis=0)
     clear &= (index - low[branch]) % 2 == 0
     # A branch that soon comes to a free end is a side branch, however wide it is.
-    strand, step = chain_branches(branches, outward, typical.mean(axis=0) * np.where(free.any(axis=0), np.minimum(span / (6 * typical.max(axis=0) + 20), 1), 1))
+    strand, step = chain_branches(
+        branches,
+        outward,
+        typical.mean(axis=0) * np.where(free.any(axis=0), np.minimum(span / (6 * typical.max(axis=0) + 20), 1), 1),
+    )
     stations = Stations(points[clear], tangents[clear, ::-1] * [-1, 1], radius[clear], branch[clear], step[clear])
     vertex_step = step[np.concatenate([ends[0], index[is_vertex], ends[1]])[order]]
     return Centerlines(vertices, vertex_branch[order], vertex_step, stations, strand)

@@ -26,7 +26,9 @@ class TraceIndex:
         if not len(self._points):
             return np.full(len(places), -1), np.zeros(len(places), int)
         distance, nearest = self._tree.query(places)
-        return np.where(distance <= slack + self._points[nearest, 2] / 2, self._trace[nearest], -1), self._stretch[nearest]
+        return np.where(distance <= slack + self._points[nearest, 2] / 2, self._trace[nearest], -1), self._stretch[
+            nearest
+        ]
 
 
 def _fine_points(trace: Trace) -> tuple[np.ndarray, np.ndarray]:

@@ -62,7 +62,9 @@ def runs(trace: Trace, labels: np.ndarray) -> list[tuple[int, np.ndarray]]:
     starts = np.flatnonzero((np.diff(line, prepend=-1) != 0) | (np.diff(labels.astype(int), prepend=0) != 0))
     stops = np.append(starts[1:], len(line))
     # Each line has one point more than it has stretches.
-    parts = zip(labels[starts].tolist(), (starts + line[starts]).tolist(), (stops + line[starts] + 1).tolist(), strict=True)
+    parts = zip(
+        labels[starts].tolist(), (starts + line[starts]).tolist(), (stops + line[starts] + 1).tolist(), strict=True
+    )
     return [(label, trace.points[start:stop]) for label, start, stop in parts]
 
 

@@ -49,7 +49,12 @@ def trace_skeleton(skeleton: Skeleton, mask: Sampler, photo: Sampler | None) -> 
 
     polylines = _by_crack(np.column_stack([lines.vertices, widths]).astype(np.float32), lines, branch_crack)
     return [
-        Trace(polylines[crack], int(area[crack]), bool(from_photo[crack]), round(confidence[crack] / 255, 2).item() or None)
+        Trace(
+            polylines[crack],
+            int(area[crack]),
+            bool(from_photo[crack]),
+            round(confidence[crack] / 255, 2).item() or None,
+        )
         for crack in range(count)
     ]
 

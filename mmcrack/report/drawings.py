@@ -61,7 +61,9 @@ def draw_picture(store: Store, picture: Picture, image: np.ndarray | None = None
     view, folder = picture.view, store.folder
     close_ups = {place for crack in picture.cracks if (place := close_up(view, crack))}
     overlay, preview = overlay_file(view), preview_file(view)
-    shown = [part for crack in picture.cracks for part in (crack.trace.points, picture.classes.index(crack.stretch_widths))]
+    shown = [
+        part for crack in picture.cracks for part in (crack.trace.points, picture.classes.index(crack.stretch_widths))
+    ]
     stamp = digest_of(view.key, len(picture.classes.bounds), [crack.widest for crack in picture.cracks], *shown)
     missing = [place for place in close_ups if not (folder / place.file).exists()]
     is_stale = store.written_digests(overlay) != {stamp} or not (folder / overlay).exists()

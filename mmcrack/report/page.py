@@ -35,23 +35,27 @@ def write_report(
         method[name][text] = None
     # Pixels and millimetres cannot be added or ranked together, so each has its own part.
     units = {picture.classes.unit for picture in findings.pictures} | {crack.unit for crack in findings.cracks}
-    page = environment().get_template("report.html").render(
-        options=options,
-        summary=summary,
-        parts=[_part(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
-        elements=elements,
-        problems=[(record, message) for record, message in messages if message],
-        notes=notes,
-        videos=[_video(record, by_input[record.name]) for record in findings.inputs if record.video],
-        downloads=[name for name in sorted(written) if "/" not in name and name != path.name],
-        method=method,
-        standard=STANDARDS.get(options.standard or ""),
-        scales=sorted({picture.scale.description for picture in findings.pictures if picture.scale}),
-        taken=sorted({picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken}),
-        date=max((record.date for record in findings.inputs), default=""),
-        version=__version__,
-        svg=svg,
-        drawings=drawings,
+    page = (
+        environment()
+        .get_template("report.html")
+        .render(
+            options=options,
+            summary=summary,
+            parts=[_part(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
+            elements=elements,
+            problems=[(record, message) for record, message in messages if message],
+            notes=notes,
+            videos=[_video(record, by_input[record.name]) for record in findings.inputs if record.video],
+            downloads=[name for name in sorted(written) if "/" not in name and name != path.name],
+            method=method,
+            standard=STANDARDS.get(options.standard or ""),
+            scales=sorted({picture.scale.description for picture in findings.pictures if picture.scale}),
+            taken=sorted({picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken}),
+            date=max((record.date for record in findings.inputs), default=""),
+            version=__version__,
+            svg=svg,
+            drawings=drawings,
+        )
     )
     write_text(path, page)
 

@@ -144,11 +144,23 @@ def _notes(findings: Findings, store: Store) -> list[str]:
     if options.width_classes or "dxf" in options.exports or findings.has_scale:
         note("These have no scale, so they are measured in pixels, and are in no width class and no DXF", unscaled)
     if options.mm_per_px:
-        note("These keep the scale of their georeferencing", [p for p in findings.pictures if p.view.grid and p.scale and p.scale.description == p.view.grid["description"]])
+        note(
+            "These keep the scale of their georeferencing",
+            [
+                p
+                for p in findings.pictures
+                if p.view.grid and p.scale and p.scale.description == p.view.grid["description"]
+            ],
+        )
     if "geojson" in options.exports:
-        note("These have no place on Earth, so are not in cracks.geojson", [p for p in findings.pictures if not is_on_earth(p)])
+        note(
+            "These have no place on Earth, so are not in cracks.geojson",
+            [p for p in findings.pictures if not is_on_earth(p)],
+        )
     if findings.unused_scales:
         notes.append(f"These rows of the scales name no input: {name_some(findings.unused_scales)}.")
     if aside := list(dict.fromkeys(view.input for view in store.set_aside_views())):
-        notes.append(f"Edits to pictures that are no longer in this inspection are kept for their return: {name_some(aside)}.")
+        notes.append(
+            f"Edits to pictures that are no longer in this inspection are kept for their return: {name_some(aside)}."
+        )
     return notes

@@ -38,7 +38,9 @@ def width_bar(crack: Crack) -> str:
 def width_profile(crack: Crack, classes: WidthClasses) -> dict[str, str]:
     """The width along the crack, one branch after another, as a bar chart 40 wide and 20 high, by colour."""
     passed = crack.stretch_lengths.cumsum()
-    widths = crack.stretch_widths[np.searchsorted(passed, (np.arange(_PROFILE_BARS) + 0.5) / _PROFILE_BARS * passed[-1])]
+    widths = crack.stretch_widths[
+        np.searchsorted(passed, (np.arange(_PROFILE_BARS) + 0.5) / _PROFILE_BARS * passed[-1])
+    ]
     widths[min(int(_PROFILE_BARS * passed[crack.widest] / (passed[-1] + 1e-9)), _PROFILE_BARS - 1)] = crack.width_max
     heights = np.rint(20 * widths / max(crack.width_max, 1e-9)).astype(int).tolist()
     bars: dict[str, str] = defaultdict(str)

@@ -32,7 +32,9 @@ class Table(NamedTuple):
 
 def crack_row(picture: Picture, finding: Finding, graded: bool) -> dict[str, Any]:
     crack, edit, classes = finding.crack, finding.edit, picture.classes
-    row = {"image": picture.view.input, "crack": crack.number} | rounded({name: getattr(crack, name) for name in _FIGURES})
+    row = {"image": picture.view.input, "crack": crack.number} | rounded(
+        {name: getattr(crack, name) for name in _FIGURES}
+    )
     row |= dict(id=finding.id, review=edit.review, reviewer=edit.reviewer, note=edit.note, gauge_mm=edit.gauge_mm)
     row |= dict(frame=picture.view.frame, time_s=picture.view.time)
     if graded and crack.unit == "mm":
@@ -79,8 +81,10 @@ def _image_row(record: InputRecord, pictures: list[Picture]) -> dict[str, Any]:
     picture = next((picture for picture in pictures if picture.scale), pictures[0])
     view, has_scale = picture.view, picture.scale is not None
     row |= dict(width=view.width, height=view.height, scale=picture.scale and picture.scale.description)
-    row |= dict(element=view.element, location=picture.values.get("location"))
-    row |= dict(reviewed=all(picture.is_reviewed for picture in pictures)) | {name: getattr(view.shot, name) for name in _SHOT}
+    row |= dict(element=view.element, location=picture.entries.get("location"))
+    row |= dict(reviewed=all(picture.is_reviewed for picture in pictures)) | {
+        name: getattr(view.shot, name) for name in _SHOT
+    }
     if record.kind == "video":
         return row | physical_totals(physical_cracks(pictures), has_scale)
     return row | picture_totals(picture.cracks, view.surface_px, has_scale) | dict(mask=view.files.get("mask"))

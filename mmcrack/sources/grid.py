@@ -22,7 +22,9 @@ class Grid:
 
     def as_record(self, centre: np.ndarray) -> dict[str, Any]:
         """Plain values for the store, with the scale at the pixel `centre`."""
-        return vars(self.scale(centre)) | dict(transform=self.transform, crs=self.crs.to_wkt(), on_earth=self.is_on_earth)
+        return vars(self.scale(centre)) | dict(
+            transform=self.transform, crs=self.crs.to_wkt(), on_earth=self.is_on_earth
+        )
 
     @property
     def is_on_earth(self) -> bool:
@@ -46,7 +48,9 @@ class Grid:
         """Ground distances are taken in Earth-centred metres, so that a projection's distortion is no matter."""
         step = 100
         pixels = centre + np.array([[0, 0], [step, 0], [0, step]])
-        metres = self._to_crs(pixels, "EPSG:4978") if self.is_on_earth else self.to_own(pixels) * self.crs.units_factor[1]
+        metres = (
+            self._to_crs(pixels, "EPSG:4978") if self.is_on_earth else self.to_own(pixels) * self.crs.units_factor[1]
+        )
         axes = (metres[1:] - metres[0]) * 1000 / step
         homography = np.eye(3)
         homography[:2, :2] = np.linalg.cholesky(axes @ axes.T).T

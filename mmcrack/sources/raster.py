@@ -78,7 +78,9 @@ class Raster:
         planes = [band if band.dtype == np.uint8 else to_bytes(band, self._white) for band in bands]
         return cv2.merge(planes * (3 // len(planes)))
 
-    def read_box(self, left: int, top: int, width: int, height: int, shape: tuple[int, int] | None = None) -> np.ndarray:
+    def read_box(
+        self, left: int, top: int, width: int, height: int, shape: tuple[int, int] | None = None
+    ) -> np.ndarray:
         return self.read(Window(left, top, width, height), shape)
 
     def valid(self, window: Window) -> np.ndarray:

@@ -74,7 +74,9 @@ def match_scales(scales: Mapping[str, float], names: Iterable[str]) -> tuple[dic
     exact, loose = {}, defaultdict(list)
     for name in names if scales else ():
         exact[name] = name
-        for form in {form for ending in _endings(name) for form in (ending, str(PurePosixPath(ending).with_suffix("")))}:
+        for form in {
+            form for ending in _endings(name) for form in (ending, str(PurePosixPath(ending).with_suffix("")))
+        }:
             loose[form].append(name)
     whole = {_endings(name)[0]: name for name in exact}
     matched: dict[str, float] = {}

@@ -118,7 +118,10 @@ def add_graffiti(canvas: Canvas) -> None:
         width = canvas.log_uniform(5, 28) if is_black else canvas.log_uniform(2, 24)
         opacity = blur(canvas.stroke(path, width), 0.5 + width * rng.uniform(0.03, 0.2))
         opacity *= (rng.uniform(0.6, 1.1) + rng.uniform(0, 0.2) * canvas.noise(2, 20)).clip(0, 1)
-        hue = cv2.cvtColor(np.array([[[rng.integers(180), rng.integers(130, 256), rng.integers(110, 250)]]], np.uint8), cv2.COLOR_HSV2RGB)
+        hue = cv2.cvtColor(
+            np.array([[[rng.integers(180), rng.integers(130, 256), rng.integers(110, 250)]]], np.uint8),
+            cv2.COLOR_HSV2RGB,
+        )
         canvas.cover(opacity, rng.uniform(10, 60) * np.ones(3) if is_black else hue[0, 0])
 
 
@@ -168,9 +171,13 @@ def add_spall(canvas: Canvas) -> None:
     """A patch where paint, plaster or concrete has come away."""
     rng, size = canvas.rng, canvas.log_uniform(15, 110)
     along, across = canvas.axes(canvas.point(0.1), canvas.angle())
-    distance = np.hypot(along / rng.uniform(1, 2), across) / size + 0.2 * canvas.noise(size, size / 3) + 0.03 * canvas.noise(5)
+    distance = (
+        np.hypot(along / rng.uniform(1, 2), across) / size + 0.2 * canvas.noise(size, size / 3) + 0.03 * canvas.noise(5)
+    )
     hollow = ((1 - distance) * size).clip(0, 1)
-    colour = canvas.image.mean(axis=(0, 1)) * rng.uniform(0.35, 1.25) * (1 + rng.normal(0.04, 0.06) * np.array([1, 0, -1]))
+    colour = (
+        canvas.image.mean(axis=(0, 1)) * rng.uniform(0.35, 1.25) * (1 + rng.normal(0.04, 0.06) * np.array([1, 0, -1]))
+    )
     canvas.cover(hollow * rng.uniform(0.72, 0.9), colour)
     canvas.shade(1 + hollow * rng.uniform(0.03, 0.2) * canvas.noise(3, 8, 20))
     if canvas.chance(0.7):

@@ -40,7 +40,9 @@ def shattered(canvas: Canvas) -> list[np.ndarray]:
     count = rng.choice([2, 2, 2, 3, 3, 4, 6])
     for angle in rng.uniform(0, 7) + 2 * np.pi * np.arange(count) / count + rng.normal(0, 0.25, count):
         steps = int(max(canvas.shape) * rng.uniform(0.15, 0.8) / STEP_PX)
-        heading = angle + np.linspace(0, rng.normal(0, 0.5), steps) + rng.uniform(0.01, 0.05) * wander(canvas, steps, 32, 0.4)
+        heading = (
+            angle + np.linspace(0, rng.normal(0, 0.5), steps) + rng.uniform(0.01, 0.05) * wander(canvas, steps, 32, 0.4)
+        )
         paths.append(centre + STEP_PX * np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(axis=0))
     return paths
 

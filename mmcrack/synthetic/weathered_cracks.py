@@ -28,10 +28,16 @@ def paint_cracks(canvas: Canvas, paths: list[np.ndarray], width: float, boldness
     crack = (blur(coverage, 0.8) > 0.3) | (thinnest & (width < 8))
 
     grain = _grain(canvas)
-    faintest = np.clip(max(0.09 + 0.05 * width, 5 * float(np.median(grain[crack]) if crack.any() else 0) / min(width, 1.5)), boldness, 0.75)
+    faintest = np.clip(
+        max(0.09 + 0.05 * width, 5 * float(np.median(grain[crack]) if crack.any() else 0) / min(width, 1.5)),
+        boldness,
+        0.75,
+    )
     depth = canvas.log_uniform(faintest, min(2.2 * faintest, 0.95) if width < 2.5 and canvas.chance(0.35) else 0.95)
     _weather(canvas, coverage, crack, width, depth)
-    floor = 1 + rng.uniform(0.03, 0.28) * min(5 / width, 1) ** 0.5 * canvas.noise(3 + width / 4, 10 + width)  # debris, and faint stretches
+    floor = 1 + rng.uniform(0.03, 0.28) * min(5 / width, 1) ** 0.5 * canvas.noise(
+        3 + width / 4, 10 + width
+    )  # debris, and faint stretches
     if width > 5 and canvas.chance(0.5):  # light reaches one wall of a wide crack
         lit = blur(1 - shifted(coverage, rng.normal(0, 0.3 * width, 2)), 0.5 + width / 15)
         floor *= 1 - lit * rng.uniform(0.1, 0.4)
@@ -76,7 +82,9 @@ def _weather(canvas: Canvas, coverage: np.ndarray, crack: np.ndarray, width: flo
     if canvas.chance(0.35):
         spread = rng.uniform(2, 7)
         halo = np.minimum(blur(crack.astype(np.float32), spread) * spread, 1) * (0.8 + 0.4 * canvas.noise(6, 30))
-        canvas.shade(1 + wall * halo.clip(0) * (rng.uniform(0.05, 0.3) if canvas.chance(0.3) else -rng.uniform(0.04, 0.22)))
+        canvas.shade(
+            1 + wall * halo.clip(0) * (rng.uniform(0.05, 0.3) if canvas.chance(0.3) else -rng.uniform(0.04, 0.22))
+        )
     if canvas.chance(0.3):
         closeness = blur(crack.astype(np.float32), 1.5 + width / 3)
         chips = ((closeness * (canvas.noise(5 + width, 14 + width) + 0.2) - 0.15) * 12).clip(0, 1)

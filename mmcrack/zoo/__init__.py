@@ -2,15 +2,22 @@
 
 from pathlib import Path
 
+from mmcrack.errors import InputError
+
 _FOLDER = Path(__file__).parent
 DEFAULT, FOR_FRAMES = "open", "fast"
 TERMS = {
-    "general": "Some of its training data is for non-commercial research only.",
-    "open": "Trained on MIT, CC BY, public-domain and generated images; meant for commercial work too.",
+    "open": "Trained only on data that allows commercial use. It includes DINOv2 (Meta AI; Apache-2.0).",
+    "fast": "Trained only on data that allows commercial use.",
     "scrwkv": "The paper's network, trained on DeepCrack, which is for non-commercial research and education only.",
 }
 
 
 def resolve(name_or_path: str | Path, suffix: str) -> Path:
     """A bundled model's file of that suffix, or the path as it is."""
+    if name_or_path == "general" and not Path(name_or_path).exists():
+        raise InputError(
+            "The model `general` is gone, since its terms barred paid work. Leave the name out to use `open`, which "
+            "is more accurate, or name `fast`, which is the same network as `general` was."
+        )
     return _FOLDER / f"{name_or_path}{suffix}" if name_or_path in TERMS else Path(name_or_path).expanduser()

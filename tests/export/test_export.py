@@ -4,8 +4,8 @@ import torch
 from mmseg.apis import inference_model
 
 from mmcrack import InputError, Predictor, zoo
-from mmcrack.export import quantize
 from mmcrack.apis.config import build_model, load_config
+from mmcrack.export import quantize
 from mmcrack.export.onnx_file import export
 from mmcrack.inference.runtime import OnnxModel
 from mmcrack.models.decode_heads.edge import EdgeHead

@@ -4,8 +4,8 @@ import torch
 from mmseg.models import SegDataPreProcessor
 from torch import nn
 
-from mmcrack.export.onnx_file import PictureToProbability, _trace
 from mmcrack.export.narrow_convolutions import widen_convolutions
+from mmcrack.export.onnx_file import PictureToProbability, _trace
 from mmcrack.inference.runtime import onnxruntime
 
 

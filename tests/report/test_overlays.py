@@ -1,8 +1,8 @@
 import numpy as np
+from mmcrack.report.width_classes import WidthClasses
 
 from mmcrack import measure_mask
 from mmcrack.report.overlays import draw_overlay
-from mmcrack.report.width_classes import WidthClasses
 
 
 def test_a_crack_has_its_own_colour_though_its_centre_line_starts_in_a_pinhole():

@@ -5,11 +5,11 @@ import pytest
 import rasterio
 import rasterio.warp
 from helpers import rows_of, write_raster
+from mmcrack.survey import raster_cracks
 from shapes import make_shape
 
 from mmcrack import measure_mask
 from mmcrack.inference import raster
-from mmcrack.survey import raster_cracks
 
 FOOT = 1200 / 3937
 DEGREE = 111_319.49, 110_574.28  # metres along the equator, and along a meridian there

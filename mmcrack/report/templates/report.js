@@ -13,10 +13,11 @@ for (const table of document.querySelectorAll("table.sortable")) {
     const body = table.tBodies[0];
     const keyed = [...body.rows].map((row) => {
       const text = row.cells[header.cellIndex].textContent;
-      return { row, key: isText ? text : Number(text.replace(/[^\d.]/g, "")) };
+      return { row, key: isText ? text : Number(text.split("±")[0].replace(/[^\d.]/g, "")) };
     });
     keyed.sort((a, b) => (ascending ? 1 : -1) * (isText ? collator.compare(a.key, b.key) : a.key - b.key));
     body.replaceChildren(...keyed.map((item) => item.row));
+    table.parentNode.scrollTop = 0;
   });
 }
 
@@ -24,12 +25,20 @@ document.getElementById("all-overlays")?.addEventListener("change", (event) => {
   for (const box of document.querySelectorAll("#pictures .picture input")) box.checked = event.target.checked;
 });
 
-for (const timeline of document.querySelectorAll(".timeline svg")) {
+for (const section of document.querySelectorAll("section.video")) {
+  const [video, timeline] = [section.querySelector("video"), section.querySelector(".timeline svg")];
+  const hold = (seconds) => {
+    video.pause();
+    video.preload = "auto";
+    video.currentTime = seconds + 0.001; // on the very boundary, a browser may show the frame before
+  };
   timeline.addEventListener("click", (event) => {
     const box = timeline.getBoundingClientRect();
-    const video = timeline.closest("section").querySelector("video");
-    video.currentTime = ((event.clientX - box.left) / box.width) * timeline.dataset.seconds;
-    video.play();
+    hold(((event.clientX - box.left) / box.width) * timeline.dataset.seconds);
+  });
+  for (const button of section.querySelectorAll("button")) button.addEventListener("click", () => hold(Number(button.dataset.time)));
+  video.addEventListener("timeupdate", () => {
+    timeline.querySelector("rect").setAttribute("x", (1000 * video.currentTime) / timeline.dataset.seconds - 1);
   });
 }
 
@@ -44,3 +53,7 @@ addEventListener("load", async () => {
     await Promise.all(fetched);
   }
 });
+
+for (const body of document.querySelectorAll(".sortable tbody")) {
+  body.addEventListener("click", (event) => event.target.closest("a") || event.target.closest("tr").querySelector("a").click());
+}
