@@ -49,9 +49,7 @@ def profiles(path, fit):
     parts = {"all": true > 0, "under 1 px": true < scale, "3 px and over": true >= 3 * scale}
     for name, part in (parts | {name: site == name for name in sorted(set(site))}).items():
         within = np.mean(error[part] <= uncertainty[part])
-        print(
-            f"{name:<14}{part.sum():>4} profiles  error {error[part].mean():.3f} mm  {within:.0%} within the uncertainty"
-        )
+        print(f"{name:<14}{part.sum():>4} profiles  error {error[part].mean():.3f} mm  {within:.0%} within its ±")
     if fit:
         errors = {}
         for constants in itertools.product([0.74, 0.78, 0.82, 0.86, 0.9, 0.94], [2.4, 2.6, 2.8, 3.0]):

@@ -15,6 +15,8 @@ from mmcrack.sources.addresses import public_name
 COMMANDS = {
     "predict": "find and measure cracks in photos, videos, streams and orthomosaics",
     "measure": "measure the cracks in masks from anywhere",
+    "review": "accept, reject and correct the cracks of a results folder, in the browser",
+    "compare": "say what has changed between two inspections",
     "report": "write a results folder's tables and page again, with another scale, other classes or exports",
     "marker": "make a scale marker to print",
     "list": "show the bundled models and shipped configs",

@@ -72,7 +72,7 @@ class PaintFieldScene(BaseTransform):
             surfaces.add_tiles(canvas)
             kinds = kinds | dict(shattered=0.6 * sum(kinds.values()), joint=0, wide=0)
         elif is_due("masonry"):
-            surfaces.add_masonry(canvas, cracked=False, rough=canvas.chance(0.7))
+            surfaces.add_masonry(canvas, cracked=canvas.chance(0.25), rough=canvas.chance(0.7))
             kinds = kinds | dict(straight=0.2 * sum(kinds.values()))  # brickwork often parts along a straight line
         if is_due("relief"):
             surfaces.add_relief(canvas)

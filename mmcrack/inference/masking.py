@@ -10,6 +10,7 @@ from mmcrack.inference.joining import bridge_gaps
 
 _FAINTEST = 0.4  # of the threshold
 _LARGEST_STONE_PX = 120  # a smaller hole in a mask is something that lies in the crack
+_STOUT_PX = 12
 _USUAL_SIDE, _LONGEST_SIDE = 512, 2048
 
 
@@ -64,7 +65,8 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     crack = np.unique(piece, return_inverse=True)[1]
     # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.
     unit = (min(max(probability.shape), _LONGEST_SIDE) / _USUAL_SIDE) ** 0.5
-    extent = np.hypot(*(_extent(crack, axis) for axis in np.divmod(places, probability.shape[1]))) / unit
+    extent = np.hypot(*(_extent(crack, axis) for axis in np.divmod(places, probability.shape[1])))
+    extent /= np.maximum(unit, np.bincount(crack) / extent / _STOUT_PX)  # a stout mark must be longer, or it is a pit
     weights = probability.ravel()[places].astype(float)
     strength = (np.bincount(crack, weights**2) / np.bincount(crack, weights)).clip(0.01, 0.99)
     evidence = np.column_stack([np.ones(len(extent)), np.log(extent), np.log(strength / (1 - strength))])

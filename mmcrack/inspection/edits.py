@@ -6,7 +6,7 @@ Each step of a review stores the new state of what it changed, so undoing a step
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -66,9 +66,12 @@ def read_edits(store: Store, key: str | None = None) -> dict[str, Edits]:
     sql = "SELECT view, subject, record, max(step) FROM edits WHERE NOT undone {} GROUP BY view, subject"
     rows = store.query(sql.format("")) if key is None else store.query(sql.format("AND view = ?"), key)
     edits: dict[str, Edits] = defaultdict(Edits)
-    for view, subject, record, _ in rows:
+    for view, subject, record, _ in sorted(rows):
         if subject.startswith("crack "):
-            edits[view].cracks[subject.removeprefix("crack ")] = CrackEdit.from_record(json.loads(record))
+            edit = CrackEdit.from_record(json.loads(record))
+            # People often give their name only when they finish. The whole inspection's entries sort first.
+            reviewer = edit.reviewer or edits[WHOLE_INSPECTION].entries.get("inspector", "")
+            edits[view].cracks[subject.removeprefix("crack ")] = replace(edit, reviewer=reviewer)
         else:
             edits[view].entries[subject] = json.loads(record)
     return edits

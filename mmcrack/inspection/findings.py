@@ -1,5 +1,6 @@
 """All that an inspection has found, worked out from its store: with edits, scales and overlaps applied."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -46,9 +47,10 @@ class Findings:
         return any(picture.scale for picture in self.pictures)
 
 
-def load_findings(store: Store) -> Findings:
+def load_findings(store: Store, keys: Collection[str] | None = None) -> Findings:
+    """Work out the findings of every view, or only of the views `keys` and how they overlap."""
     options, inputs, edits = store.options, store.inputs(), read_edits(store)
-    views = {view.key: view for view in store.views()}
+    views = {view.key: view for view in store.views() if keys is None or view.key in keys}
     listed, unused = match_scales(options.scales, [record.name for record in inputs])
     overlaps = [
         overlap

@@ -21,7 +21,8 @@ def open_store(folder: Path) -> Store:
     """Open the inspection in a results folder, or say why there is none."""
     if _is_from_first_release(folder):
         raise InputError(
-            f"{folder} was written by mmcrack 0.1, which kept no findings. Run `mmcrack predict` again on the photographs."
+            f"{folder} was written by mmcrack 0.1, which kept no findings. "
+            "Run `mmcrack predict` again on the photographs."
         )
     if not (folder / STORE_NAME).is_file():
         raise InputError(f"{folder} holds no inspection. `mmcrack predict` and `mmcrack measure` make one.")

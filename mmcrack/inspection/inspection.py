@@ -3,16 +3,19 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmcrack.errors import InputError, name_some
 from mmcrack.inspection import folder as results_folder
 from mmcrack.inspection.findings import Findings, load_findings
 from mmcrack.inspection.options import chosen_options
-from mmcrack.inspection.repainting import measure_repainted
+from mmcrack.inspection.repainting import has_changed_mask, measure_repainted
 from mmcrack.report import tables
 from mmcrack.report.render import Rendered, export_names, render
 from mmcrack.sources.scales_file import match_scales
+
+if TYPE_CHECKING:
+    from mmcrack.report.comparison import Changes
 
 
 class Inspection:
@@ -68,6 +71,22 @@ class Inspection:
         if rendered.failures:
             raise InputError("\n".join(rendered.failures))
         return self.folder / "report.html"
+
+    def compare(self, later: "Inspection | str | Path", out: str | Path) -> "Changes":
+        """Say what has changed from this visit to a later one, as `mmcrack compare` does, in the folder `out`."""
+        from mmcrack.report.comparison import write_comparison  # slow to import
+
+        later = later if isinstance(later, Inspection) else Inspection(later)
+        for visit in (self, later):
+            visit.measure_repainted()
+        return write_comparison((self.folder, later.folder), (self.findings, later.findings), Path(out))
+
+    def measure_repainted(self) -> None:
+        """Bring the folder up to date, if a person has repainted a mask in it."""
+        with results_folder.open_store(self.folder) as store:
+            is_changed = any(has_changed_mask(store, view) for view in store.views())
+        if is_changed:
+            self.report()
 
     def render(self, changes: dict[str, Any]) -> Rendered:
         """Store changes to the options, as `chosen_options` gives them, and write every output."""

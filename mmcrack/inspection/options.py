@@ -16,13 +16,13 @@ _MOST_BOUNDS = 20
 
 
 def chosen_options(
-    title: str | None,
-    mm_per_px: float | None,
-    distance_m: float | None,
-    scales: str | Path | None,
-    width_classes: Sequence[float] | None,
-    standard: str | None,
-    export: Sequence[str],
+    title: str | None = None,
+    mm_per_px: float | None = None,
+    distance_m: float | None = None,
+    scales: str | Path | None = None,
+    width_classes: Sequence[float] | None = None,
+    standard: str | None = None,
+    export: Sequence[str] = (),
 ) -> dict[str, Any]:
     """The fields of `Options` that these choices set. Those that are None set nothing."""
     chosen: dict[str, Any] = {} if title is None else dict(title=title)

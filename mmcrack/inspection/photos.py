@@ -47,7 +47,7 @@ def inspect_mask(
             view = shop.new_view(item.name, item.stem, file_digest(path), mask.shape)
             view.files["picture"] = shop.write(f"pictures/{item.stem}.png", encode_image(mask, ".png"))
             image = cv2.cvtColor(mask * np.uint8(255), cv2.COLOR_GRAY2RGB)
-        view.mask_origin = "supplied"
+        view.mask_origin = "supplied" if photo else "alone"
         # A mask in the results folder itself is now an input, and must not be cleared away as a leftover.
         if path.resolve().is_relative_to(shop.store.folder.resolve()):
             view.files["source"] = path.resolve().relative_to(shop.store.folder.resolve()).as_posix()

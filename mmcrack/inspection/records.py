@@ -63,7 +63,7 @@ class View:
         surface_px: how many of its pixels hold data.
         files: its bare `picture` and its `mask`, relative to the results folder.
         mask_digest: of the mask file that was measured.
-        mask_origin: `model`, `supplied` or `repainted`.
+        mask_origin: `model`, `repainted`, `supplied` with its photograph, or supplied `alone`.
         marker: the `homography` to millimetres that a marker gives, and its `description`.
         grid: the same from a raster's georeferencing, with its `transform`, its `crs` and the `source` file.
         sharpness: the strength of its fine detail, over that of its coarser detail.
@@ -104,7 +104,7 @@ class Overlap:
     """Two views that show some of the same surface.
 
     Attributes:
-        first, second: their keys, in sorted order.
+        first, second: their keys.
         homography: 3 x 3, from the first's pixels to the second's.
         support: how many features agree with it.
     """

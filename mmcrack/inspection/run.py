@@ -19,8 +19,9 @@ from mmcrack.inspection.scales import common_scale, own_scale
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
 from mmcrack.inspection.views import Found, Workshop
+from mmcrack.matching.overlaps import find_overlaps
 from mmcrack.measure.trace import Trace
-from mmcrack.report.drawings import draw_picture
+from mmcrack.report.drawings import draw_picture, preview_file
 from mmcrack.report.render import Rendered, export_names, render
 from mmcrack.sources.discovery import Input
 from mmcrack.sources.scales_file import match_scales
@@ -55,7 +56,8 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
     listed, unknown = match_scales(options.scales, names)
     if unknown and not listed:
         raise InputError(
-            f"No row of the scales names an input. They name {name_some(unknown, 3)}; the inputs are {name_some(names, 3)}."
+            f"No row of the scales names an input. They name {name_some(unknown, 3)}; "
+            f"the inputs are {name_some(names, 3)}."
         )
     outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_names(options.exports)]
     folder.check_inputs_lie_elsewhere(out, outputs, run.protected)
@@ -79,6 +81,7 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
 
             with store.many_commits():
                 unfinished = _inspect_all(run, Workshop(store, scheduler, set(names), run.marker_mm, on_view))
+                _match_views(store)  # also after Ctrl-C, since the totals must be right
                 rendered = render(store)
     if unfinished:
         rendered.failures.append(f"Stopped by the user. {unfinished} inputs keep the results of the earlier run.")
@@ -118,6 +121,15 @@ def _inspect_all(run: Run, shop: Workshop) -> int:
     if not stop.is_set():
         store.remove_inputs(set(earlier).difference(shop.names))
     return unfinished
+
+
+def _match_views(store: Store) -> None:
+    """Find and store the overlaps. A mask with no photograph has no surface to compare."""
+    views = [
+        view for view in store.views() if view.mask_origin != "alone" and (store.folder / preview_file(view)).exists()
+    ]
+    if len(views) > 1:
+        store.put_overlaps(find_overlaps([(store.folder, view) for view in views]), views)
 
 
 def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options | None) -> str | None:

@@ -134,8 +134,10 @@ class Store:
             Overlap(**json.loads(row)) for (row,) in self.query("SELECT record FROM overlaps ORDER BY first, second")
         ]
 
-    def put_overlaps(self, overlaps: Iterable[Overlap]) -> None:
+    def put_overlaps(self, overlaps: Iterable[Overlap], views: Iterable[View]) -> None:
+        """Replace the overlaps, and store what matching has learnt about the views."""
         with self.transaction() as connection:
+            connection.executemany("UPDATE views SET record = ? WHERE key = ?", [(_as_json(v), v.key) for v in views])
             connection.execute("DELETE FROM overlaps")
             rows = [(overlap.first, overlap.second, _as_json(overlap)) for overlap in overlaps]
             connection.executemany("INSERT INTO overlaps VALUES (?, ?, ?)", rows)

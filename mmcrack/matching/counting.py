@@ -14,6 +14,7 @@ from mmcrack.measure.proximity import SLACK_PX, TraceIndex
 from mmcrack.measure.scale import Scale
 
 _UNEVENNESS = 0.004  # of the picture's diagonal: no surface is quite flat, and no lens is perfect
+_LARGEST_PHOTO_PX = 6000  # a larger picture is a raster, which has been rectified
 _SHARED_PX, _SHARED = 25, 0.4  # two rows are one crack if they share this length, or this much of one of them
 _COARSEST_WITNESS = 1.5  # a view with larger pixels than this may fairly miss a crack
 
@@ -72,7 +73,7 @@ def count_once(pictures: Sequence[Picture], overlaps: Sequence[Overlap]) -> None
     for keys in groups_of(overlaps):
         group = [by_key[key] for key in sorted(keys, key=order.__getitem__)]
         _set_pixel_sizes(group, by_key, neighbours)
-        _count_group(group, by_key, neighbours)
+        _Group(group, neighbours).count()
 
 
 def _set_pixel_sizes(group: Sequence[Picture], by_key: Mapping[str, Picture], neighbours: Neighbours) -> None:
@@ -85,36 +86,72 @@ def _set_pixel_sizes(group: Sequence[Picture], by_key: Mapping[str, Picture], ne
         picture.pixel_size /= usual
 
 
-def _count_group(group: Sequence[Picture], by_key: Mapping[str, Picture], neighbours: Neighbours) -> None:
-    # A rejected crack is no part of the totals, but it still names the crack, so that review can bring it back.
-    rows = {picture: picture.findings + picture.rejected for picture in group}
-    findings = [finding for picture in group for finding in sorted(rows[picture], key=lambda each: each.own_id)]
-    number = {finding: index for index, finding in enumerate(findings)}
-    # One order for the whole group, or three views could each leave a stretch to the next.
-    rank = {picture: (picture.pixel_size / picture.view.sharpness**0.5, index) for index, picture in enumerate(group)}
-    index_of = lru_cache(64)(lambda picture: TraceIndex([finding.crack.trace for finding in rows[picture]]))
-    same, witnesses = [], np.zeros(len(findings), int)
-    for picture in group:
-        for key, homography in neighbours[picture.view.key]:
-            other = by_key[key]
-            slack = SLACK_PX * max(picture.pixel_size / other.pixel_size, 1)
-            slack += _UNEVENNESS * np.hypot(other.view.width, other.view.height)
-            is_listed = np.array([finding.edit.review != "rejected" for finding in rows[other]] + [False])
-            for finding in rows[picture]:
-                places, lengths = project(homography, finding.crack.trace.middles[:, :2]), finding.crack.trace.lengths
-                inside = is_inside(places, other.view)
-                if not inside.any():
-                    continue
+class _Group:
+    """Pictures that overlaps tie together."""
+
+    def __init__(self, pictures: Sequence[Picture], neighbours: Neighbours) -> None:
+        self.pictures, self.neighbours = {picture.view.key: picture for picture in pictures}, neighbours
+        # A rejected crack is no part of the totals, but it keeps its id, so that review can bring it back whole.
+        self.rows = {p: sorted(p.findings + p.rejected, key=lambda finding: finding.own_id) for p in pictures}
+        self.findings = [finding for rows in self.rows.values() for finding in rows]
+        self.number = {finding: index for index, finding in enumerate(self.findings)}
+        self.same: list[tuple[int, int]] = []
+        self.witnesses = np.zeros(len(self.findings), int)
+        self.index_of = lru_cache(64)(lambda picture: TraceIndex([row.crack.trace for row in self.rows[picture]]))
+
+    def count(self) -> None:
+        # The nearest and sharpest picture counts all that it sees, and each next one counts only what is left.
+        best_first = sorted(self.rows, key=lambda picture: picture.pixel_size / picture.view.sharpness**0.5)
+        rank = {picture: position for position, picture in enumerate(best_first)}
+        for picture in best_first:
+            for key, homography in self.neighbours[picture.view.key]:
+                self._link(picture, self.pictures[key], homography)
+            is_listed = np.array([row.edit.review != "rejected" for row in self.rows[picture]] + [False])
+            for other, back in self._seeing_same_stretches(picture):
+                if rank[other] > rank[picture]:
+                    for finding, partner, _ in self._partners(other, picture, back):
+                        finding.counted &= ~is_listed[partner]
+        _name_cracks(self.findings, np.array(self.same, int).reshape(-1, 2).T, self.witnesses)
+
+    def _partners(
+        self, picture: Picture, other: Picture, homography: np.ndarray
+    ) -> Iterator[tuple[Finding, np.ndarray, np.ndarray]]:
+        """For each crack that reaches into the other picture, and each of its stretches: the row that it lies on
+        there, or -1, and whether it is in that picture at all."""
+        slack = SLACK_PX * max(picture.pixel_size / other.pixel_size, 1)
+        slack += _UNEVENNESS * min(np.hypot(other.view.width, other.view.height), _LARGEST_PHOTO_PX)
+        for finding in self.rows[picture]:
+            places = project(homography, finding.crack.trace.middles[:, :2])
+            if (inside := is_inside(places, other.view)).any():
                 partner = np.full(len(places), -1)
-                partner[inside] = index_of(other).find(places[inside], slack)[0]
-                shared = np.bincount(partner + 1, lengths, len(rows[other]) + 1)[1:]
-                partners = np.flatnonzero(shared >= max(min(_SHARED_PX, _SHARED * lengths.sum()), 1e-6))
-                same += [(number[finding], number[rows[other][each]]) for each in partners]
-                if rank[other] < rank[picture]:
-                    finding.counted &= ~is_listed[partner]
-                is_fair = other.pixel_size < _COARSEST_WITNESS * picture.pixel_size
-                witnesses[number[finding]] += is_fair and lengths[inside].sum() > 0.7 * lengths.sum()
-    _name_cracks(findings, np.array(same, int).reshape(-1, 2).T, witnesses)
+                partner[inside] = self.index_of(other).find(places[inside], slack)[0]
+                yield finding, partner, inside
+
+    def _link(self, picture: Picture, other: Picture, homography: np.ndarray) -> None:
+        """Note which rows of the two pictures are one crack, and which of the first's the other could have seen."""
+        is_fair = other.pixel_size < _COARSEST_WITNESS * picture.pixel_size
+        for finding, partner, inside in self._partners(picture, other, homography):
+            lengths, number = finding.crack.trace.lengths, self.number[finding]
+            shared = np.bincount(partner + 1, lengths)[1:]
+            rows = np.flatnonzero(shared > min(_SHARED_PX, _SHARED * lengths.sum()))
+            self.same += [(number, self.number[self.rows[other][row]]) for row in rows]
+            self.witnesses[number] += is_fair and lengths[inside].sum() > 0.7 * lengths.sum()
+
+    def _seeing_same_stretches(self, picture: Picture) -> Iterator[tuple[Picture, np.ndarray]]:
+        """Every picture that shows a stretch which this one counts, with the homography back to this one.
+
+        Not every two such pictures were matched directly, so the search goes on through those that were.
+        """
+        places = np.concatenate([np.empty((0, 2)), *(f.crack.trace.middles[f.counted, :2] for f in picture.findings)])
+        waiting, reached = deque([(picture.view.key, np.eye(3))]), {picture.view.key}
+        while waiting and len(places):
+            start, so_far = waiting.popleft()
+            for key, step in self.neighbours[start]:
+                other, homography = self.pictures[key], step @ so_far
+                if key not in reached and is_inside(project(homography, places), other.view).any():
+                    reached.add(key)
+                    waiting.append((key, homography))
+                    yield other, np.linalg.inv(homography)
 
 
 def _name_cracks(findings: Sequence[Finding], same: np.ndarray, witnesses: np.ndarray) -> None:

@@ -9,7 +9,7 @@ from mmcrack.measure.graph import Branches
 
 
 def chain_branches(branches: Branches, outward: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the strand of each branch, and a position for each branch pixel that counts along one strand after another.
+    """Returns the strand of each branch, and each branch pixel's position along one strand after another.
 
     Args:
         outward: (2, B, 2) the unit direction in which each branch runs out at its first and at its last pixel.

@@ -74,8 +74,11 @@ def part_of(trace: Trace, kept: np.ndarray, shortest_px: float = 0) -> Trace | N
         return trace
     lines = [points.astype(np.float32) for is_kept, points in runs(trace, kept) if is_kept]
     lines = [line for line in lines if np.hypot(*np.diff(line[:, :2], axis=0).T).sum() >= shortest_px]
-    if not lines:
-        return None
+    return with_lines(trace, lines) if lines else None
+
+
+def with_lines(trace: Trace, lines: list[np.ndarray]) -> Trace:
+    """The trace with only some of its lines, and with their share of its area."""
     part = replace(trace, lines=lines)
     share = part.lengths @ part.middles[:, 2] / max(trace.lengths @ trace.middles[:, 2], 1e-6)
     return replace(part, area_px=round(trace.area_px * share))

@@ -19,6 +19,7 @@ from mmcrack import zoo
 from mmcrack.datasets.layouts import MANIFEST, PREPARED_FORMAT
 from mmcrack.errors import InputError
 from mmcrack.images import read_image, write_image
+from mmcrack.inspection.store import STORE_NAME
 from mmcrack.labels import CrackValue, read_mask
 from mmcrack.labels.checks import check_size_matches, raise_problems
 from mmcrack.labels.shapes import LINE_WIDTH_PX, Annotation, draw
@@ -26,6 +27,7 @@ from mmcrack.prepare.config import finetune_config
 from mmcrack.prepare.contact_sheet import contact_sheet, shown, thumbnail
 from mmcrack.prepare.discovery import Labelled, discover, reading
 from mmcrack.prepare.duplicates import Fingerprint, fingerprint, related_pairs
+from mmcrack.prepare.reviewed import read_reviewed
 from mmcrack.prepare.splits import assign_splits, named_alike
 
 _LARGEST_WHOLE_PX, _TILE_PX = 1280, 640
@@ -52,7 +54,12 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Give --out a new folder.")
     root = source if source.is_dir() else source.parent
-    format_name, items, unlabelled = discover(source, choices.format)
+    overlapping: list[list[Path]] = []
+    if (source / STORE_NAME).is_file() and not choices.format:
+        annotations, unlabelled, overlapping = read_reviewed(source)
+        format_name, items = "reviewed", [Labelled(annotation.picture, annotation) for annotation in annotations]
+    else:
+        format_name, items, unlabelled = discover(source, choices.format)
     items = _only_cracks(items, choices.classes)
     names = [item.picture.relative_to(root) for item in items]
 
@@ -69,9 +76,10 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
         checked = raise_problems(list(tqdm(pool.map(check, items), "checking", len(items), False, disable=None)))
         if not any(item.crack_px for item in checked):
             raise InputError(f"All {len(items)} labels in {source} are empty: there is nothing to learn.")
-        splits, groups = assign_splits(
-            names, related_pairs([item.fingerprint for item in checked]) | named_alike(names)
-        )
+        position = {item.picture: index for index, item in enumerate(items)}
+        related = {(position[a], position[b]) for a, b in overlapping if a in position and b in position}
+        related |= related_pairs([item.fingerprint for item in checked]) | named_alike(names)
+        splits, groups = assign_splits(names, related)
         stems = _unique_stems(names)
         manifest = dict(
             format_version=PREPARED_FORMAT,

@@ -1,17 +1,15 @@
 """The picture files of the report: for each view an overlay, a preview, and a close-up of each crack."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from mmcrack.errors import InputError
 from mmcrack.files import write_bytes
 from mmcrack.images import encode_image, read_image, shrink
 from mmcrack.inspection.pictures import Picture
+from mmcrack.inspection.pixels import open_pixels
 from mmcrack.inspection.records import View, digest_of
 from mmcrack.inspection.store import Store
 from mmcrack.measure.cracks import Crack
@@ -73,9 +71,9 @@ def draw_picture(store: Store, picture: Picture, image: np.ndarray | None = None
         store.note_written([preview, *(place.file for place in missing)])
         if needs_preview:
             _write(folder / preview, shrink(image, PREVIEW_PX))
-        with _cropper(view, image) if missing else contextlib.nullcontext(None) as crop:
-            for place in sorted(missing, key=lambda place: (place.top // 512, place.left)):
-                _write(folder / place.file, shrink(crop(place), _CLOSE_UP_PX))
+        with open_pixels(folder, view, image) as read:
+            for file, left, top, side in sorted(missing, key=lambda place: (place.top // 512, place.left)):
+                _write(folder / file, read((left, top, side, side), (min(side, _CLOSE_UP_PX),) * 2))
         if is_stale:
             zoom = image.shape[1] / view.width
             drawn = draw_cracks(image, picture.cracks, picture.classes, zoom)
@@ -84,26 +82,6 @@ def draw_picture(store: Store, picture: Picture, image: np.ndarray | None = None
             _write(folder / overlay, drawn)
             store.stamp_written(overlay, stamp)
     return [overlay, preview, *(place.file for place in close_ups)]
-
-
-@contextlib.contextmanager
-def _cropper(view: View, image: np.ndarray) -> Iterator[Callable[[CloseUp], np.ndarray]]:
-    """Cut close-ups from a raster's own file while that can be found, and else from the bare picture."""
-    zoom = image.shape[1] / view.width
-
-    def from_picture(place: CloseUp) -> np.ndarray:
-        left, top, side = (int(value * zoom) for value in place[1:])
-        return image[min(top, len(image) - 1) :, left:][: max(side, 1), : max(side, 1)]
-
-    with contextlib.ExitStack() as stack:
-        crop = from_picture
-        if view.grid and zoom < 1:
-            from mmcrack.sources.raster import open_raster
-
-            with contextlib.suppress(InputError):
-                raster = stack.enter_context(open_raster(Path(view.grid["source"]), view.grid["white"]))
-                crop = lambda place: raster.read_box(place.left, place.top, place.side, place.side)  # noqa: E731
-        yield crop
 
 
 def _write(path: Path, image: np.ndarray) -> None:

@@ -44,6 +44,13 @@ class Grid:
         """(N, 2) pixels to longitude and latitude or, on a local grid, to its own coordinates."""
         return self._to_crs(pixels, "EPSG:4326")[:, :2] if self.is_on_earth else self.to_own(pixels)
 
+    def from_map(self, places: np.ndarray) -> np.ndarray:
+        """(N, 2) longitudes and latitudes to pixels."""
+        with rasterio.Env(PROJ_NETWORK="OFF"):
+            own = np.transpose(rasterio.warp.transform("EPSG:4326", self.crs, *places.T))
+        matrix = np.reshape(self.transform, (2, 3))
+        return (own - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T - 0.5
+
     def scale(self, centre: np.ndarray) -> Scale:
         """Ground distances are taken in Earth-centred metres, so that a projection's distortion is no matter."""
         step = 100

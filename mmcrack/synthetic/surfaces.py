@@ -78,8 +78,8 @@ def add_masonry(canvas: Canvas, cracked: bool, rough: bool = False) -> None:
     if cracked:
         steps = _along_joints(canvas, course, length, stagger)
         rotation = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-        width = max(canvas.log_uniform(0.15, 1.1) * joint, 1.3)
-        paint_crack(canvas, origin + steps @ rotation, width, rng.uniform(0.55, 0.95))
+        width = max(canvas.log_uniform(0.15, 1.1) * (min(joint + 8, 22) if rough else joint), 1.3 + 3 * rough)
+        paint_crack(canvas, origin + steps @ rotation, width, rng.uniform(0.75 if rough else 0.55, 0.95))
 
 
 def cast_edge_shadow(canvas: Canvas, raised: np.ndarray, sun: float) -> None:
@@ -155,7 +155,7 @@ def add_relief(canvas: Canvas) -> None:
 
 def add_second_material(canvas: Canvas, other: np.ndarray) -> np.ndarray:
     """Show the RGB picture `other` on one side of a line, as where a column meets a wall. Returns that line."""
-    rng, origin, angle = canvas.rng, canvas.point(0.25), canvas.angle()
+    origin, angle = canvas.point(0.25), canvas.angle()
     reach = float(np.hypot(*canvas.shape))
     steps = np.arange(-reach, reach, STEP_PX)
     offsets = canvas.log_uniform(0.02, 0.5) * wander(canvas, len(steps), 64, 0.7)

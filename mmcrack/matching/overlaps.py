@@ -1,0 +1,71 @@
+"""Finding which views show the same surface, within one inspection or between two."""
+
+import itertools
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mmcrack.inspection.records import Overlap, View
+from mmcrack.inspection.scheduler import Scheduler
+from mmcrack.matching.alignment import fit_homography, shows_same_surface
+from mmcrack.matching.features import Features, find_features, sharpness, small_grey
+from mmcrack.matching.shortlist import INDEXED_FEATURES, likely_pairs
+
+_KEPT_FEATURES = 2000  # views' features in memory at once, about 300 MB
+_GRID_SUPPORT = 10_000  # georeferencing counts as more than any number of features
+
+Located = tuple[Path, View]  # a view, and the results folder that holds it
+
+
+def find_overlaps(views: Sequence[Located], split: int | None = None) -> list[Overlap]:
+    """The overlaps among the views, each from the earlier to the later in the list. Sets each view's `sharpness`.
+
+    With `split`, only overlaps from the views before that position to the views from it on are looked for.
+    """
+
+    @lru_cache(_KEPT_FEATURES)
+    def features_of(index: int) -> Features:
+        grey, view = small_grey(*views[index]), views[index][1]
+        view.sharpness = round(sharpness(grey), 3)
+        return find_features(grey, view)
+
+    def indexed(index: int) -> np.ndarray:
+        return features_of(index).descriptors[:INDEXED_FEATURES].copy()
+
+    def check(pair: tuple[int, int]) -> Overlap | None:
+        (_, first), (_, second) = located = [views[index] for index in pair]
+        if first.grid and second.grid:
+            return _by_georeferencing(first, second)
+        fit = fit_homography(*map(features_of, pair))
+        if fit and shows_same_surface(fit[0], (first, second), (small_grey(*located[0]), small_grey(*located[1]))):
+            return Overlap(first.key, second.key, fit[0].tolist(), fit[1])
+        return None
+
+    scheduler = Scheduler()
+    pairs = likely_pairs(scheduler.map(indexed, range(len(views)), "picture"), split)
+    rasters = [index for index, (_, view) in enumerate(views) if view.grid]
+    pairs |= {(i, j) for i, j in itertools.combinations(rasters, 2) if split is None or i < split <= j}
+    if split is None:  # pictures that were taken one after the other most often overlap
+        pairs |= set(itertools.pairwise(range(len(views))))
+    return [overlap for overlap in scheduler.map(check, sorted(pairs), "pair") if overlap]
+
+
+def _by_georeferencing(first: View, second: View) -> Overlap | None:
+    from mmcrack.sources.grid import Grid
+
+    grids = [Grid.from_record(view.grid or {}) for view in (first, second)]
+    if not all(grid.is_on_earth for grid in grids):  # two facades may well use the same local coordinates
+        return None
+    corners, frame = (
+        np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [view.width, view.height] for view in (first, second)
+    )
+    moved = grids[1].from_map(grids[0].to_map(corners))
+    if not np.isfinite(moved).all() or np.abs(moved).max() > 1e8:
+        return None
+    if cv2.intersectConvexConvex(moved.astype(np.float32), frame.astype(np.float32))[0] < 100:
+        return None
+    affine = np.linalg.lstsq(np.column_stack([corners, np.ones(4)]), moved, rcond=None)[0].T
+    return Overlap(first.key, second.key, [*affine.tolist(), [0, 0, 1]], _GRID_SUPPORT)

@@ -1,0 +1,72 @@
+"""Pictures and cracks as the review page is sent them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mmcrack.inspection.pictures import Finding, Picture
+from mmcrack.inspection.records import Overlap
+from mmcrack.report import svg
+
+
+def overview(picture: Picture) -> dict[str, Any]:
+    """Enough to list the picture, to order it, and to count what a filter would reject."""
+    view = picture.view
+    return dict(
+        key=view.key,
+        title=view.title,
+        element=view.element,
+        unit=picture.classes.unit,
+        reviewed=picture.is_reviewed,
+        cracks=[_brief(finding) for finding in picture.findings],
+    )
+
+
+def _brief(finding: Finding) -> dict[str, Any]:
+    crack = finding.crack
+    return dict(
+        own=finding.own_id,
+        id=finding.id,
+        review=finding.edit.review,
+        confidence=crack.confidence,
+        length=round(crack.length_mm or crack.length_px, 1),
+        width=round(crack.width_max, 3),
+    )
+
+
+def detail(picture: Picture, overlaps: Sequence[Overlap], pictures: Mapping[str, Picture]) -> dict[str, Any]:
+    """All that is needed to draw and edit one picture."""
+    view, classes = picture.view, picture.classes
+    partners = [(o.second if o.first == view.key else o.first, o) for o in overlaps if view.key in (o.first, o.second)]
+    return overview(picture) | dict(
+        width=view.width,
+        height=view.height,
+        is_raster=view.grid is not None,
+        scale=picture.scale and picture.scale.description,
+        own_scale=picture.entries.get("scale"),
+        location=picture.entries.get("location", ""),
+        legend=list(zip(classes.names, classes.css_colours, strict=True)),
+        cracks=[_whole(picture, finding) for finding in picture.findings + picture.rejected],
+        overlaps=[
+            dict(key=key, title=pictures[key].view.title, apart=o.second in pictures[o.first].entries.get("apart", ()))
+            for key, o in partners
+        ],
+    )
+
+
+def _whole(picture: Picture, finding: Finding) -> dict[str, Any]:
+    crack = finding.crack
+    return _brief(finding) | dict(
+        number=crack.number,
+        note=finding.edit.note,
+        gauge_mm=finding.edit.gauge_mm,
+        unit=crack.unit,
+        uncertainty=crack.width_uncertainty_mm or crack.width_uncertainty_px,
+        widest=[crack.widest_x + 0.5, crack.widest_y + 0.5],
+        paths=svg.coloured_paths(crack, picture.classes_of(crack)),
+        bar=svg.width_bar(crack),
+        stretches=np.column_stack(
+            [(crack.trace.middles[:, :2] + 0.5).round(1), crack.stretch_widths.round(3)]
+        ).tolist(),
+    )
