@@ -67,7 +67,8 @@ def count(photos, scratch, model):
         parts = views.summary
         print(
             f"{photo.name:<24}{sum(map(len, parts['joined']))} of 9 joined; {len(views.cracks)} rows; "
-            f"cracks {parts['cracks']} against {whole['cracks']}; length {parts['length_mm'] / (whole['length_mm'] or 1):.2f} of the whole"
+            f"cracks {parts['cracks']} against {whole['cracks']}; "
+            f"length {parts['length_mm'] / (whole['length_mm'] or 1):.2f} of the whole"
         )
 
 
@@ -75,7 +76,7 @@ def video(path, scratch, model):
     with av.open(str(path)) as source, av.open(str(scratch / "backwards.mp4"), "w") as target:
         frames = [frame.to_ndarray(format="rgb24") for frame in source.decode(video=0)]
         stream = target.add_stream("libx264", 30, {"crf": "14", "preset": "veryfast"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for frame in [*(av.VideoFrame.from_ndarray(each, format="rgb24") for each in frames[::-1]), None]:
             target.mux(stream.encode(frame))
     for name, *call in (("forwards", path), ("backwards", scratch / "backwards.mp4"), ("every 3", path, "--every", 3)):
@@ -89,8 +90,8 @@ def without_tip(image, result, length=30):
         for line in (line[::turn] for line in crack.trace.lines for turn in (1, -1)):
             is_free = (np.abs(crack.trace.points[:, :2] - line[0, :2]).max(axis=1) < 0.1).sum() == 1
             tip = resampled(line, 1)[: length + 1]
-            is_inside = (tip[:, :2] > 50).all() and (tip[:, :2] < np.array(image.shape[1::-1]) - 50).all()
-            if is_free and is_inside and len(line) > 20 and crack.width_mean_px < 8:
+            is_inside = (tip[:, :2] > 35).all() and (tip[:, :2] < np.array(image.shape[1::-1]) - 35).all()
+            if is_free and is_inside and len(line) > 9 and crack.width_mean_px < 8:
                 hole = cv2.polylines(
                     np.zeros(image.shape[:2], np.uint8), [np.int32(tip[:, :2])], False, 1, int(tip[:, 2].max()) + 6
                 )
@@ -145,7 +146,8 @@ def change(folder, scratch, model, most=60):
             compared = [row["change"] for row in rows if row["change"] != "not seen"]
             wrong = [each for each in compared if each != kind]
             print(
-                f"no change: {len(wrong)} of {len(compared)} cracks called changed {wrong}; {len(rows) - len(compared)} not seen"
+                f"no change: {len(wrong)} of {len(compared)} cracks called changed {wrong}; "
+                f"{len(rows) - len(compared)} not seen"
             )
         else:
             names = {path.name for path in list_images(scratch / kind)}

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import onnx
 import pytest
@@ -57,3 +59,44 @@ def barred():
     image = np.full((90, 140, 3), 180, np.uint8)
     image[20:26, 10:110] = 20
     return image
+
+
+@pytest.fixture
+def predict(cli, dark_model, tmp_path):
+    """Run `predict` with the dark model: on the folder `in` unless told otherwise, into the folder `out`."""
+
+    def run(*arguments, out=tmp_path / "out"):
+        return cli("predict", *(arguments or [tmp_path / "in"]), "--out", out, "--model", dark_model)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not found:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. It may log no error and raise no dialog, and may load nothing from outside its own folder."""
+    context, problems = browser.new_context(), []
+
+    def open_page(address):
+        page, home = context.new_page(), address.rpartition("/")[0] + "/"
+        page.set_default_timeout(10_000)
+        page.on("console", lambda message: "409" in message.text or problems.append(message.text))
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda problem: problems.append(problem))
+        page.on("request", lambda request: request.url.startswith((home, "data:")) or problems.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    context.close()
+    assert not problems

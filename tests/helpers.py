@@ -1,7 +1,10 @@
 import csv
+import itertools
+import json
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import rasterio
 from PIL import Image
@@ -54,8 +57,9 @@ def load(path):
 def write_video(target, images, milliseconds, rotation=0, format=None, options=None):
     with av.open(target if format else str(target), "w", format=format, options=options) as container:
         stream = container.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "12", "g": "5"})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = "yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p"
+        codec = stream.codec_context
+        codec.height, codec.width = images[0].shape[:2]
+        codec.pix_fmt = "yuv444p" if codec.height % 2 or codec.width % 2 else "yuv420p"
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
@@ -81,3 +85,20 @@ def write_raster(path, image, crs, origin, pixel, **options):
     with rasterio.open(path, "w", dtype=image.dtype, crs=crs, transform=transform, **profile, **options) as raster:
         raster.write(image.transpose(2, 0, 1))
     return path
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def wall(cracks=(), seed=0, shape=(300, 400), grey=30):
+    """A light surface with a grain of its own, and a dark line for each ([points], width) of `cracks`."""
+    rng = np.random.default_rng(seed)
+    grain = sum(cv2.GaussianBlur(rng.normal(0, 1, shape), (0, 0), size) * size * 17 for size in (1, 2, 5))
+    surface, cover, (y, x) = (185 + grain).clip(125, 250), np.zeros(shape), np.indices(shape)
+    for points, width in cracks:
+        for (x0, y0), (x1, y1) in itertools.pairwise(points):
+            along = (((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2)).clip(0, 1)
+            distance = np.hypot(x - x0 - along * (x1 - x0), y - y0 - along * (y1 - y0))
+            cover = np.maximum(cover, (width / 2 + 0.5 - distance).clip(0, 1))
+    return np.dstack([np.uint8(surface + (grey - surface) * cover)] * 3)

@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 
 from mmcrack import zoo
 from mmcrack.apis.config import load_config
-from mmcrack.engine.checkpoints import read_checkpoint
+from mmcrack.engine.checkpoints import FROZEN_IN_ONNX, frozen_products, read_checkpoint
 from mmcrack.export.onnx_file import export
 from mmcrack.files import atomic_path
 
@@ -18,7 +18,10 @@ parser.add_argument("--int8", action="store_true")
 arguments = parser.parse_args()
 
 cfg = load_config(arguments.config, {"export.name": arguments.name, "export.terms": zoo.TERMS[arguments.name]})
-print(export(cfg, arguments.checkpoint, zoo.resolve(arguments.name, ".onnx"), arguments.int8))
+exported = zoo.resolve(arguments.name, ".onnx")
+print(export(cfg, arguments.checkpoint, exported, arguments.int8, int8_encoder=True))
+frozen = frozen_products(exported)
 weights = read_checkpoint(arguments.checkpoint)["state_dict"]
 with atomic_path(zoo.resolve(arguments.name, ".safetensors")) as partial:
-    save_file({key: value.contiguous() for key, value in weights.items()}, partial)
+    own = {key: value.contiguous() for key, value in weights.items() if key not in frozen}
+    save_file(own, partial, {FROZEN_IN_ONNX: "yes"} if frozen else None)

@@ -1,11 +1,11 @@
-# What `mmcrack prepare` writes out: a bundled model, fine-tuned on a prepared data set and then exported.
+# What `mmcrack prepare --start-from fast` writes out: `fast`, fine-tuned on a prepared data set and then exported.
 _base_ = [
     "../_base_/models/edge.py",
     "../_base_/datasets/whole.py",
     "../_base_/schedules/short.py",
     "../_base_/default_runtime.py",
 ]
-load_from = "general"
+load_from = "fast"
 export_when_trained = True
 
 train_pipeline = [

@@ -32,6 +32,10 @@ def load_config(
     except Exception as error:  # a config is a program, and can fail as any program can
         raise InputError(f"The config {path} cannot be loaded: {_first_cause(error)}") from error
     _check_parts(cfg, path)
+    # In 0.1 both of these names meant the small network, and its prepared data sets still say so.
+    is_small = cfg.model.get("backbone", {}).get("type") == "EdgeEncoder" and not cfg.model.backbone.get("context")
+    if is_small and cfg.get("load_from") in ("general", "open"):
+        cfg.load_from = "fast"
     # A prepared data set's config goes by its folder: that may have moved, and they are all called config.py.
     folder = path.resolve().parent
     cfg.setdefault("work_dir", str(Path("work_dirs", folder.name if is_prepared(folder) else path.stem)))

@@ -5,14 +5,19 @@ from pathlib import Path
 from mmcrack import zoo
 from mmcrack.cli import options
 from mmcrack.datasets.layouts import MANIFEST
-from mmcrack.errors import name_some
+from mmcrack.errors import InputError, name_some
 from mmcrack.labels.shapes import LINE_WIDTH_PX
+from mmcrack.prepare.config import RECIPES
 from mmcrack.prepare.dataset import Choices, prepare
 from mmcrack.prepare.discovery import FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, help="a folder of pictures and their labels, or one label file in it")
+    parser.add_argument(
+        "source",
+        type=Path,
+        help="a folder of pictures and their labels, one label file in it, or a reviewed results folder",
+    )
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the data set")
     parser.add_argument("--format", choices=FORMATS, help="needed only if the folder holds several")
     parser.add_argument("--crack-class", nargs="+", default=(), metavar="NAME", help="the classes that are cracks")
@@ -24,10 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PX",
         help="of lines (default: 3)",
     )
-    parser.add_argument("--start-from", choices=zoo.TERMS, default=zoo.DEFAULT, help="the bundled model to fine-tune")
+    parser.add_argument("--start-from", default=zoo.DEFAULT, help="the bundled model to fine-tune: open or fast")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.start_from not in RECIPES:
+        zoo.resolve(arguments.start_from, ".safetensors")  # explains a name that is gone
+        raise InputError(f"--start-from must be one of {', '.join(RECIPES)}.")
     choices = Choices(
         arguments.format,
         arguments.crack_class,

@@ -70,9 +70,8 @@ def summarize(rendered: Rendered) -> int:
             print(f"{kind}: {message}", file=sys.stderr)
     summary, bounds = rendered.summary, rendered.findings.options.width_classes
     if summary["pictures"]:
-        print(
-            f"{counted(summary['cracks'], 'crack')} in {summary['pictures_with_cracks']} of {summary['pictures']} pictures"
-        )
+        cracks = counted(summary["cracks"], "crack")
+        print(f"{cracks} in {summary['pictures_with_cracks']} of {summary['pictures']} pictures")
     if joined := summary["joined"]:
         print(f"{sum(map(len, joined))} pictures overlap, and what they share is counted once.")
     if summary.get("length_mm"):

@@ -19,12 +19,12 @@ Choice = TypeVar("Choice")
 _CRACKS = {
     "hairline": (crack_shapes.branching, 0.6, 1.8, 0.0),
     "rough": (crack_shapes.branching, 1.5, 9, 0.0),
-    "wide": (crack_shapes.branching, 8, 48, 0.5),
+    "wide": (crack_shapes.branching, 9, 70, 0.55),
     "smooth": (crack_shapes.winding, 0.9, 12, 0.0),
     "straight": (crack_shapes.straight, 5, 18, 0.75),
     "shattered": (crack_shapes.shattered, 0.8, 4, 0.0),
     "network": (crack_shapes.network, 0.9, 7, 0.3),
-    "joint": (crack_shapes.along_joints, 2.5, 13, 0.75),
+    "joint": (crack_shapes.along_joints, 3.5, 13, 0.75),
 }
 # Thin dark curves are left out, since only real photographs can teach how a cable differs from a crack.
 _CLUTTER = {

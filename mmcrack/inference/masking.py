@@ -8,7 +8,7 @@ import numpy as np
 
 from mmcrack.inference.joining import bridge_gaps
 
-_FAINTEST = 0.4  # of the threshold
+_FAINTEST = 0.6  # of the threshold
 _LARGEST_STONE_PX = 120  # a smaller hole in a mask is something that lies in the crack
 _STOUT_PX = 12
 _USUAL_SIDE, _LONGEST_SIDE = 512, 2048
@@ -66,7 +66,8 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.
     unit = (min(max(probability.shape), _LONGEST_SIDE) / _USUAL_SIDE) ** 0.5
     extent = np.hypot(*(_extent(crack, axis) for axis in np.divmod(places, probability.shape[1])))
-    extent /= np.maximum(unit, np.bincount(crack) / extent / _STOUT_PX)  # a stout mark must be longer, or it is a pit
+    # A stout mark must be longer too, or it is a pit, unless it is the picture that is too small to show its length.
+    extent /= np.maximum(unit, np.bincount(crack) / extent / _STOUT_PX * (extent < min(probability.shape) / 2))
     weights = probability.ravel()[places].astype(float)
     strength = (np.bincount(crack, weights**2) / np.bincount(crack, weights)).clip(0.01, 0.99)
     evidence = np.column_stack([np.ones(len(extent)), np.log(extent), np.log(strength / (1 - strength))])

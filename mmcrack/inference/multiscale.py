@@ -7,6 +7,7 @@ import numpy as np
 
 _REDUCTION = 4
 _SMALLEST_SIDE = 64  # of a reduced picture
+_LEAST_DOUBT = 0.002
 _WIDE_PX = 9  # at the reduced size
 
 
@@ -23,11 +24,18 @@ def predict_multiscale(
     probability = predict(image)
     if height * width <= enlarge_up_to:
         enlarged = predict(cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
-        probability = (probability + _halved(enlarged)) / 2
+        probability = _combined(probability, _halved(enlarged))
     if min(height, width) >= _REDUCTION * _SMALLEST_SIDE:
         coarse = predict_multiscale(_halved(_halved(image)), predict, threshold, 0)
         _add_wide_cracks(probability, coarse, threshold)
     return probability
+
+
+def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The probabilities whose odds are the geometric mean of the two. Neither can be certain enough to veto alone."""
+    first, second = (each.clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT) for each in (first, second))
+    crack, no_crack = np.sqrt(first * second), np.sqrt((1 - first) * (1 - second))
+    return crack / (crack + no_crack)
 
 
 def _halved(image: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from mmcrack.matching.geometry import magnification, project
 _FEWEST_INLIERS = 9
 _MOST_ZOOM, _MOST_SQUEEZE = 6, 3.5
 _BLOCK_PX, _FEWEST_BLOCKS = 20, 14
-_AGREEING = 0.3  # the correlation of a block's grain; unrelated blocks are within about 0.2 of none
+_AGREEING = 0.22  # the correlation of a block's grain; unrelated blocks are within about 0.15 of none
+_PRINTED = 62  # a block whose grey levels spread more than this shows print, such as a marker or a ruler
 _LEAST_SHARE = 0.4  # of the blocks
 
 
@@ -70,9 +71,10 @@ def agreement(homography: np.ndarray, views: tuple[View, View], greys: tuple[np.
     near = cv2.GaussianBlur(near, (0, 0), 0.5 / max(zoom, 0.1)) if zoom < 0.75 else near
     laid, covered = (cv2.warpPerspective(each, between, far.shape[::-1]) for each in (near, np.full_like(near, 255)))
     share = 0.0
-    for _ in range(2):  # a blurred frame or a slightly curved wall agrees only at half the size
+    # A blurred frame or a slightly curved wall agrees only at half the size, where chance agrees more too.
+    for weight in (1, 0.7):
         if min(far.shape) >= _BLOCK_PX:
-            share = max(share, _agreeing_share(laid, far, covered))
+            share = max(share, weight * _agreeing_share(laid, far, covered))
         if share >= _LEAST_SHARE or min(far.shape) < 10 * _BLOCK_PX:
             break
         laid, far, covered = (cv2.pyrDown(each) for each in (laid, far, covered))
@@ -89,11 +91,18 @@ def _agreeing_share(first: np.ndarray, second: np.ndarray, covered: np.ndarray) 
     a, b = (_grain(picture) for picture in (first, second))
     power_a, power_b = by_block(a * a), by_block(b * b)
     counts = (by_block(covered) > 250) & (np.maximum(power_a, power_b) > 0.02)  # burnt-out sky says nothing
+    grey = second.astype(np.float32)
+    counts &= by_block(grey * grey) - by_block(grey) ** 2 < _PRINTED**2
     agrees = counts & (by_block(a * b) > _AGREEING * np.sqrt(power_a * power_b) + 1e-3)
     return float(agrees.sum() / counts.sum()) if agrees.sum() >= _FEWEST_BLOCKS else 0.0
 
 
 def _grain(picture: np.ndarray) -> np.ndarray:
-    """Fine detail, clipped so that joints and edges, which repeat, weigh no more than the grain between them."""
-    values = picture.astype(np.float32)
-    return (cv2.GaussianBlur(values, (0, 0), 0.8) - cv2.GaussianBlur(values, (0, 0), 1.8)).clip(-0.7, 0.7)
+    """The specks of a surface, all at much the same strength. Joints and edges, which repeat, give nothing.
+
+    This is the determinant of the Hessian, which is zero along any line.
+    """
+    smooth = cv2.GaussianBlur(picture.astype(np.float32), (7, 7), 1.3)
+    xx, yy, xy = (cv2.Sobel(smooth, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
+    # Divided by the stronger curvature, or a joint would magnify the noise that lies on it.
+    return ((xx * yy - xy * xy) / (np.abs(xx + yy) + 4)).clip(-0.7, 0.7)

@@ -12,8 +12,8 @@ from mmcrack.measure.paths import resampled
 from mmcrack.measure.proximity import TraceIndex
 
 _SPACING_PX = 2
-LEAST_LENGTH_PX = 16  # of a new stretch, in the coarser of the two pictures
-_LEAST_WIDENING, _LEAST_WIDENING_PX = 0.17, 0.3  # a share of the width, and pixels of the coarser picture
+LEAST_LENGTH_PX = 12  # of a new stretch, in the coarser of the two pictures
+_LEAST_WIDENING, _LEAST_WIDENING_PX = 0.14, 0.28  # a share of the width, and pixels of the coarser picture
 _FAINT = 0.35  # a line with less than this share of its darkness was not there
 _DARKNESS_POINTS, _WIDTH_POINTS, _FEWEST_WIDTH_POINTS = 7, 60, 15
 _SCATTERS = 3.5

@@ -97,6 +97,8 @@ class _Group:
         self.number = {finding: index for index, finding in enumerate(self.findings)}
         self.same: list[tuple[int, int]] = []
         self.witnesses = np.zeros(len(self.findings), int)
+        # For each stretch: the pictures that find it, less those that show its place and do not.
+        self.votes = [np.ones(len(finding.counted)) for finding in self.findings]
         self.index_of = lru_cache(64)(lambda picture: TraceIndex([row.crack.trace for row in self.rows[picture]]))
 
     def count(self) -> None:
@@ -105,13 +107,24 @@ class _Group:
         rank = {picture: position for position, picture in enumerate(best_first)}
         for picture in best_first:
             for key, homography in self.neighbours[picture.view.key]:
-                self._link(picture, self.pictures[key], homography)
+                self._link(picture, self.pictures[key], homography, rank[self.pictures[key]] < rank[picture])
             is_listed = np.array([row.edit.review != "rejected" for row in self.rows[picture]] + [False])
             for other, back in self._seeing_same_stretches(picture):
                 if rank[other] > rank[picture]:
                     for finding, partner, _ in self._partners(other, picture, back):
                         finding.counted &= ~is_listed[partner]
         _name_cracks(self.findings, np.array(self.same, int).reshape(-1, 2).T, self.witnesses)
+        self._drop_outvoted()
+
+    def _drop_outvoted(self) -> None:
+        """Each picture adds a few stray twigs of its own to a crack, so the total would grow with every picture.
+
+        A twig that most pictures of its place do not show is not counted. A whole crack always is.
+        """
+        upheld = {f.id for f, votes in zip(self.findings, self.votes, strict=True) if (f.counted & (votes > 0)).any()}
+        for finding, votes in zip(self.findings, self.votes, strict=True):
+            if finding.id in upheld and finding.edit.review not in ("added", "edited"):
+                finding.counted &= votes > 0
 
     def _partners(
         self, picture: Picture, other: Picture, homography: np.ndarray
@@ -127,7 +140,7 @@ class _Group:
                 partner[inside] = self.index_of(other).find(places[inside], slack)[0]
                 yield finding, partner, inside
 
-    def _link(self, picture: Picture, other: Picture, homography: np.ndarray) -> None:
+    def _link(self, picture: Picture, other: Picture, homography: np.ndarray, other_is_better: bool) -> None:
         """Note which rows of the two pictures are one crack, and which of the first's the other could have seen."""
         is_fair = other.pixel_size < _COARSEST_WITNESS * picture.pixel_size
         for finding, partner, inside in self._partners(picture, other, homography):
@@ -135,6 +148,7 @@ class _Group:
             shared = np.bincount(partner + 1, lengths)[1:]
             rows = np.flatnonzero(shared > min(_SHARED_PX, _SHARED * lengths.sum()))
             self.same += [(number, self.number[self.rows[other][row]]) for row in rows]
+            self.votes[number] += np.where(partner >= 0, 1, inside * is_fair * (-1 if other_is_better else -0.99))
             self.witnesses[number] += is_fair and lengths[inside].sum() > 0.7 * lengths.sum()
 
     def _seeing_same_stretches(self, picture: Picture) -> Iterator[tuple[Picture, np.ndarray]]:

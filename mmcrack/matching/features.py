@@ -39,7 +39,7 @@ def find_features(grey: np.ndarray, view: View) -> Features:
     count = min(grey.size // _PIXELS_A_FEATURE, _MOST_FEATURES) + 1
     sift = cv2.SIFT_create(count, 3, 0.03, 10, 1.6, cv2.CV_8U, True)
     points, descriptors = sift.detectAndCompute(evened, None) if min(grey.shape) >= 16 else ((), None)
-    if descriptors is None:
+    if not len(points):
         return Features(np.empty((0, 2)), np.empty((0, 128), np.uint8), 1)
     # Large features outlast blur and a change of distance.
     order = np.argsort([-point.response * point.size**0.5 for point in points], kind="stable")

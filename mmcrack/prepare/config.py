@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mmcrack.shipped import find_config
 
+RECIPES = {"open": "edge_finetune-open", "fast": "edge_finetune"}  # by the model that they start from
 _HEADER = """\
 # Fine-tunes a bundled model on the data set in this folder: mmcrack train config.py
 # It inherits nothing, so it keeps working wherever mmcrack is installed. Edit it freely.
@@ -14,10 +15,9 @@ _HEADER = """\
 def finetune_config(data_root: Path, start_from: str) -> str:
     from mmengine.config import Config  # slow to import, so only once the labels have passed their checks
 
-    settings = Config.fromfile(find_config("edge_finetune"), import_custom_modules=False).to_dict()
+    settings = Config.fromfile(find_config(RECIPES[start_from]), import_custom_modules=False).to_dict()
     for helper in ("binary_head", "flips_then_pack", "train_pipeline"):
         del settings[helper]
-    settings |= dict(load_from=start_from)
     for split in ("train", "val", "test"):
         settings[f"{split}_dataloader"]["dataset"]["data_root"] = "DATA_ROOT"
     body = "".join(f"{key} = {pprint.pformat(value, width=110, sort_dicts=False)}\n" for key, value in settings.items())

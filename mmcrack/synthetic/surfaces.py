@@ -85,9 +85,9 @@ def add_masonry(canvas: Canvas, cracked: bool, rough: bool = False) -> None:
 def cast_edge_shadow(canvas: Canvas, raised: np.ndarray, sun: float) -> None:
     """Draw the narrow, uneven shadow that the `raised` part of the surface casts in the direction `sun`."""
     rng = canvas.rng
-    cast = shifted(raised, canvas.log_uniform(1.5, 8) * np.array([np.cos(sun), np.sin(sun)]))
+    cast = shifted(raised, canvas.log_uniform(1.5, 12) * np.array([np.cos(sun), np.sin(sun)]))
     shadow = canvas.roughen(blur(cast, rng.uniform(0.5, 1.5)), rng.uniform(0.5, 2.5), 7, 25, 70) * (1 - raised)
-    canvas.shade(1 - shadow * (rng.uniform(0.45, 0.95) + 0.15 * canvas.noise(10, 60)).clip(0, 0.95))
+    canvas.shade(1 - shadow * (rng.uniform(0.5, 1.05) + 0.15 * canvas.noise(10, 60)).clip(0, 0.95))
 
 
 def _along_joints(canvas: Canvas, course: float, length: float, stagger: np.ndarray) -> np.ndarray:
@@ -148,6 +148,10 @@ def add_relief(canvas: Canvas) -> None:
         height = blur(canvas.image[..., 0] - canvas.image[..., 2], size)
     height = (height - height.mean()) / (height.std() + 1) + rng.uniform(0, 0.35) * canvas.noise(2.5 * size, 7 * size)
     angle = canvas.angle()
+    if canvas.chance(0.5):  # whatever is large and stands out throws a sharp shadow, as a brick does on its joint
+        large = blur(height, canvas.log_uniform(2, 6))
+        cast_edge_shadow(canvas, ((large / (large.std() + 1e-3) + rng.uniform(0, 0.7)) * 12).clip(0, 1), angle)
+        return
     rise = shifted(height, size * 1.5 * np.array([np.cos(angle), np.sin(angle)])) - height
     shadow = ((rise / (rise.std() + 1e-3) - rng.uniform(0.8, 2)) * rng.uniform(0.4, 1.5)).clip(0, 1)
     canvas.shade((1 - rng.uniform(0.05, 0.2) * rise.clip(-1, 1)) * (1 - rng.uniform(0.2, 0.7) * shadow))

@@ -139,9 +139,9 @@ def test_a_loader_keeps_what_fits_and_hands_out_copies(data_root, tmp_path, load
 
 def test_a_loose_outline_keeps_only_the_dark_crack():
     image, crack = cracked_concrete((96, 96), seed=0)
-    loose = label_styles._grow(crack, 5)
+    loose = label_styles.grow(crack, 5)
     label = label_styles.outline(image, loose)
-    assert crack[label == 1].mean() > 0.85 and (label == 1)[crack].mean() > 0.7 and (label[loose] > 0).all()
+    assert crack[label == 1].mean() > 0.85 and (label == 1)[crack].mean() > 0.7 and (label[crack] > 0).all()
 
 
 def test_the_mixed_set_paints_cracks_that_are_darker_than_their_surface():

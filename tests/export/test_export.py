@@ -35,13 +35,13 @@ def test_an_export_agrees_with_mmsegmentation_at_another_size(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "config"), [("general", "edge_general"), ("open", "edge_open"), ("scrwkv", "scrwkv_4l_short_deepcrack")]
+    ("name", "config"), [("fast", "edge_fast"), ("open", "edge_open"), ("scrwkv", "scrwkv_4l_short_deepcrack")]
 )
 def test_a_bundled_models_weights_are_those_of_its_onnx_file(name, config):
     image, bundled = cracked_concrete((96, 128), 0)[0], OnnxModel(name)
     model = build_model(load_config(config), name)
     expected = inference_model(model, image[..., ::-1].copy()).seg_logits.data[0].numpy()
-    # `general` works in 8 bits. Another model's weights are further off than this.
+    # The field models work in 8 bits. Another model's weights are further off than this.
     assert np.abs(bundled(image) - expected).sum() < 0.03 * expected.sum()
     assert (bundled.info.name, bundled.info.terms) == (name, zoo.TERMS[name])
 
@@ -53,13 +53,13 @@ def test_an_8_bit_export_is_written_only_if_it_finds_the_same_cracks(
     monkeypatch.setattr(quantize, "_LEAST_AGREEMENT", least_agreement)
     monkeypatch.setattr(quantize, "_PICTURES", 12)
     out, (image, _) = tmp_path / "small.onnx", cracked_concrete((150, 130), 77)
-    status, _, error = cli("export", "edge_finetune", "open", "--int8", "--data-root", data_root, "--out", out)
+    status, _, error = cli("export", "edge_finetune", "fast", "--int8", "--data-root", data_root, "--out", out)
     if least_agreement == 1:
         assert status == 2 and "without --int8" in error and not any(tmp_path.iterdir())
     else:
         assert OnnxModel(out).info.terms.startswith("Those of its own data")
-        assert out.stat().st_size < zoo.resolve("open", ".safetensors").stat().st_size / 2
-        expected = inference_model(build_model(load_config("edge_open"), "open"), image[..., ::-1].copy())
+        assert out.stat().st_size < zoo.resolve("fast", ".safetensors").stat().st_size / 2
+        expected = inference_model(build_model(load_config("edge_fast"), "fast"), image[..., ::-1].copy())
         found, exact = OnnxModel(out)(image) > 0.5, expected.pred_sem_seg.data[0].numpy() == 1
         assert (found ^ exact).sum() < 0.05 * exact.sum()
 

@@ -147,3 +147,63 @@ def test_the_command_never_takes_a_bright_background_for_crack(cli, barred, tmp_
     assert cli(*call)[0] == 1
     assert "No pixel has the crack value 7" in cli(*call, "--crack-value", 7)[2]
     assert cli(*call, "--crack-value", 20)[0] == 0 and rows_of(tmp_path / "out/cracks.csv")[0]["area_px"] == "600"
+
+
+def line_photo(width, blur=0.8, darkness=0.88, pore=0, brush=None):
+    """A level line drawn at eight times the size, and a mask that is `brush` pixels wide."""
+    y, x = np.indices((640, 3200)) / 8
+    dark = (np.abs(y - 40.2) < width / 2) | (np.hypot(x - 200, y - 40) < pore / 2)
+    cover = cv2.resize(dark.astype(float), (400, 80), interpolation=cv2.INTER_AREA)
+    grey = 170 * (1 - darkness * cv2.GaussianBlur(cover, (0, 0), blur)) + np.random.default_rng(0).normal(
+        0, 3, cover.shape
+    )
+    mask = (
+        cv2.dilate(np.uint8(cover > 0.05), np.ones((3, 3))) if brush is None else np.abs(y - 42)[::8, ::8] < brush / 2
+    )
+    return mask, np.dstack([np.uint8(grey.clip(0, 255))] * 3)
+
+
+@settings(max_examples=10)
+@given(width=st.sampled_from([0.375, 0.5, 0.75, 1, 1.25]), blur=st.floats(0.5, 1.3))
+def test_a_crack_finer_than_the_blur_is_read_by_the_light_it_takes(width, blur):
+    [crack] = measure_mask(*line_photo(width, blur))
+    assert abs(crack.width_mean_px - width) < 0.15 < crack.width_uncertainty_px and crack.too_fine
+
+
+@pytest.mark.parametrize("has_photo", [True, False])
+def test_a_pore_is_not_the_greatest_width(has_photo):
+    mask, image = line_photo(4, pore=20)
+    [crack] = measure_mask(mask, image, 0.1) if has_photo else measure_mask(image[..., 0] < 95, mm_per_px=0.1)
+    assert crack.width_max_mm == pytest.approx(0.4, rel=0.15)
+
+
+@pytest.mark.parametrize("width", [1, 2, 6])
+def test_a_generous_mask_changes_no_width(width):
+    [tight], [rough] = measure_mask(*line_photo(width)), measure_mask(*line_photo(width, brush=15))
+    assert rough.width_max_px == pytest.approx(tight.width_max_px, abs=0.1)
+
+
+def test_a_mask_on_a_surface_with_no_line_keeps_its_own_width():
+    [crack] = measure_mask(*line_photo(2, darkness=0, brush=15))
+    assert (crack.width_method, crack.width_mean_px) == ("mask", pytest.approx(15, abs=0.5))
+
+
+def test_closed_cells_are_one_network_with_their_area():
+    mask = np.zeros((260, 360), bool)
+    for step in range(0, 301, 100):
+        mask[30:233, 30 + step : 33 + step] = mask[30 + min(step, 200) : 33 + min(step, 200), 30:333] = True
+    [crack] = measure_mask(mask, mm_per_px=2)
+    assert (crack.pattern, crack.network_area_mm2) == ("network", pytest.approx(600 * 400, rel=0.02))
+    assert measure_mask(mask[:, :100])[0].pattern == "branched"
+
+
+def test_probabilities_are_not_taken_for_a_mask():
+    with pytest.raises(InputError, match="probabilities"):
+        measure_mask(np.full((9, 9), 0.01))
+
+
+def test_markers_that_disagree_give_no_scale():
+    image = np.full((500, 700), 170, np.uint8)
+    image[40:120, 40:120], image[200:440, 400:640] = marker_image(10), marker_image(30, 3)
+    with pytest.warns(UserWarning, match="different sizes"):
+        measure_mask(image < 0, np.dstack([image] * 3), marker_mm=50)

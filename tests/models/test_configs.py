@@ -30,7 +30,7 @@ def exercise(name):
     model = build_model(cfg)
     model.train()
     optimizer, reached = torch.optim.SGD(model.parameters(), 1e-3), set()
-    names = {name for name, _ in model.named_parameters()}
+    names = {name for name, weight in model.named_parameters() if weight.requires_grad}
     for _ in range(4):  # drop-path may skip a block in any one step
         loss, _ = model.parse_losses(model(**model.data_preprocessor(batch(), True), mode="loss"))
         loss.backward()

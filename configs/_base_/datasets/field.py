@@ -3,7 +3,7 @@ _base_ = "whole.py"
 
 on_cracked = dict(masonry=0.06, second_material=0.1, crack=0.1, clutter=0.25)
 on_plain = dict(tiles=0.28, masonry=0.4, relief=0.1, second_material=0.15, crack=0.7, clutter=0.5)
-on_texture = dict(tiles=0.08, masonry=0.08, relief=0.4, second_material=0.2, crack=0.6, clutter=0.3)
+on_texture = dict(tiles=0.08, masonry=0.12, relief=0.45, second_material=0.2, crack=0.6, clutter=0.3)
 on_scene = dict(walls_only=True, crack=0.45, clutter=0.05)
 sources = {
     "CrackSC": dict(weight=9, labels="line", scale=(0.7, 2.0), paint=dict(crack=0.1, clutter=0.4)),
@@ -15,7 +15,7 @@ sources = {
     "crack-free/facades": dict(weight=12, scale=(0.7, 2.6), paint=on_scene),
     "crack-free/scenes": dict(weight=12, scale=(0.6, 2.4), paint=on_scene),
 }
-kinds = dict(real=30, hairline=20, rough=12, wide=6, smooth=12, straight=3, shattered=3, network=4, joint=7)
+kinds = dict(real=30, hairline=20, rough=12, wide=6, smooth=12, straight=3, shattered=3, network=4, joint=5)
 train_pipeline = [
     dict(type="RandomCrackCrop", size=384, near_crack=0.8, tilt=0.3),
     dict(type="PaintFieldScene", kinds=kinds),

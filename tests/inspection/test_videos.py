@@ -16,11 +16,6 @@ from mmcrack import InputError, Predictor
 from mmcrack.sources.addresses import public_name
 
 
-@pytest.fixture
-def predict(cli, dark_model, tmp_path):
-    return lambda *arguments: cli("predict", *arguments, "--out", tmp_path / "out", "--model", dark_model)
-
-
 def is_tinted(pixels):
     return np.ptp(pixels.astype(int), axis=-1).min() > 40
 
@@ -36,7 +31,7 @@ def test_a_turned_odd_sized_video_of_uneven_pace_comes_back_upright_and_on_time(
     )
     assert frames[3].shape == (90, 140, 3) and is_tinted(frames[3][22:24, 15:105])
     assert [row["cracks"] for row in rows_of(tmp_path / "out/frames/a.csv")] == ["1"] * 7
-    assert rows_of(tmp_path / "out/cracks.csv") == [] and rows_of(tmp_path / "out/images.csv")[0]["cracks"] == ""
+    assert [row["cracks"] for row in rows_of(tmp_path / "out/images.csv")] == ["1"]
 
 
 def test_skipping_and_shrinking_keep_the_duration_and_the_millimetres(predict, dark_model, barred, tmp_path):

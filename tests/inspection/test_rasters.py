@@ -5,11 +5,11 @@ import pytest
 import rasterio
 import rasterio.warp
 from helpers import rows_of, write_raster
-from mmcrack.survey import raster_cracks
+from mmcrack.inspection import raster_tracing
 from shapes import make_shape
 
 from mmcrack import measure_mask
-from mmcrack.inference import raster
+from mmcrack.sources import raster
 
 FOOT = 1200 / 3937
 DEGREE = 111_319.49, 110_574.28  # metres along the equator, and along a meridian there
@@ -24,7 +24,7 @@ GRIDS = {
 
 @pytest.fixture
 def predict(cli, dark_model, tmp_path, monkeypatch):
-    for module in (raster, raster_cracks):
+    for module in (raster, raster_tracing):
         monkeypatch.setattr(module, "CORE", 128)
     return lambda source: cli("predict", source, "--out", tmp_path / "out", "--model", dark_model)
 

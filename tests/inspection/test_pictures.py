@@ -15,14 +15,6 @@ from mmcrack.cli import main
 from mmcrack.images import read_image
 
 
-@pytest.fixture
-def predict(cli, dark_model, tmp_path):
-    def run(*arguments, out=tmp_path / "out"):
-        return cli("predict", *(arguments or [tmp_path / "in"]), "--out", out, "--model", dark_model)
-
-    return run
-
-
 def masks_in(folder):
     return sorted(path.relative_to(folder / "masks").as_posix() for path in (folder / "masks").rglob("*.png"))
 
@@ -116,12 +108,6 @@ def test_a_folder_that_no_run_wrote_stays_the_users(predict, barred, tmp_path):
     predict(out=tmp_path / "in")
     save(tmp_path / "in/frames/b.png", barred)
     assert predict()[0] == 0 and masks_in(tmp_path / "out") == ["a.png", "frames/b.png"]
-
-
-def test_files_left_by_an_earlier_run_are_kept_and_pointed_out(predict, barred, tmp_path):
-    first, second = (save(tmp_path / f"in/{name}.png", barred) for name in "ab")
-    assert "earlier run" not in predict(first)[2] + predict(first)[2]
-    assert "for 1 other inputs" in predict(second)[2] and masks_in(tmp_path / "out") == ["a.png", "b.png"]
 
 
 def test_a_rerun_skips_only_what_is_unchanged(predict, barred, tmp_path, monkeypatch):
