@@ -9,11 +9,12 @@ import argparse
 import sys
 
 import speed_field
+import speed_review
 import speed_rival
 import speed_training
 from yardstick import yardstick
 
-PARTS = speed_field.PARTS | speed_rival.PARTS | speed_training.PARTS
+PARTS = speed_field.PARTS | speed_review.PARTS | speed_rival.PARTS | speed_training.PARTS
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

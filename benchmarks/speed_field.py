@@ -9,7 +9,8 @@ import numpy as np
 import speed_inputs as inputs
 from yardstick import MMCRACK, Cost, best_of, run_process
 
-from mmcrack import Predictor, measure_mask
+from mmcrack import Inspection, Predictor, measure_mask
+from mmcrack.matching.overlaps import find_overlaps
 from mmcrack.synthetic.scenes import cracked_concrete
 
 OUT = inputs.FOLDER / "out"
@@ -32,10 +33,10 @@ def startup():
 
 
 def network():
-    predictor, image = Predictor(), cracked_concrete((512, 512), 1)[0]
-    yield "the bundled network alone, 512 x 512", best_of(200, lambda: predictor.model(image))
-    yield "`Predictor.predict`, 512 x 512", best_of(100, lambda: predictor.predict(image))
-    large = [inputs.mosaic(1265, 1897), inputs.mosaic(4000, 6000)]
+    image = cracked_concrete((512, 512), 1)[0]
+    for name in ("fast", "open"):
+        yield f"`Predictor.predict` with `{name}`, 512 x 512", best_of(40, partial(Predictor(name).predict, image))
+    large, predictor = [inputs.mosaic(1265, 1897), inputs.mosaic(4000, 6000)], Predictor()
     yield "`Predictor.predict`, 2.4 megapixels", *(best_of(2, partial(predictor.predict, one)) for one in large)
 
 
@@ -44,11 +45,35 @@ def photos():
     yield "`predict`, one 544 x 384 photograph", min(command("predict", small) for _ in range(3))
     large = [inputs.photograph(1265, 1897), inputs.photograph(4000, 6000)]
     yield "`predict`, one of 2.4 megapixels", *(command("predict", path) for path in large)
-    if (real := Path("data/DeepCrack/test_img")).exists():
-        seconds, gigabytes = command("predict", real)
-        yield "`predict`, for each of DeepCrack's 237 test photographs", Cost(seconds / 237, gigabytes)
-    yield "`predict`, 100 photographs", *(command("predict", folder / "train_img") for folder in folders())
+    for name in ("fast", "open") if (real := Path("data/DeepCrack/test_img")).exists() else ():
+        seconds, gigabytes = command("predict", real, "--model", name)
+        yield f"`predict` with `{name}`, for each of DeepCrack's 237 test photographs", Cost(seconds / 237, gigabytes)
+        if name == "open":
+            seconds, gigabytes = run_process(MMCRACK, "report", OUT, "--mm-per-px", "0.2")
+            yield "`report` with a new scale, for each of them", Cost(seconds / 237, gigabytes)
+
+
+def surveys():
+    """The growth of a whole survey, with the quick model, beside which all else weighs most."""
+    costs = []
+    for folder in folders():
+        costs.append([command("predict", folder / "train_img", "--model", "fast"), _matching(OUT)])
+        costs[-1].append(run_process(MMCRACK, "report", OUT, "--mm-per-px", "0.2"))
+    yield from zip(
+        ("`predict --model fast`, 100 photographs", "of which matching", "`report` with a new scale"),
+        *costs,
+        strict=True,
+    )
     yield from _browsing(OUT / "report.html")
+    yield "`predict`, 4 photographs of 24 megapixels", command("predict", inputs.large_photographs(4))
+    yield "of which matching", _matching(OUT)
+    yield "`report` with a new scale", run_process(MMCRACK, "report", OUT, "--mm-per-px", "0.2")
+    yield "`compare` with itself", run_process(MMCRACK, "compare", OUT, OUT, "--out", OUT)
+
+
+def _matching(folder):
+    views = [(folder, picture.view) for picture in Inspection(folder).findings.pictures]
+    return best_of(1, lambda: find_overlaps(views))
 
 
 def _browsing(report):
@@ -93,4 +118,4 @@ def prepare():
     yield "`prepare`, 100 pictures with masks", *(command("prepare", folder) for folder in folders())
 
 
-PARTS = {part.__name__: part for part in (startup, network, photos, video, raster, measure, score, prepare)}
+PARTS = {part.__name__: part for part in (startup, network, photos, surveys, video, raster, measure, score, prepare)}

@@ -34,8 +34,8 @@ def _made(name, make):
     return path
 
 
-def mosaic(height, width):
-    tiles = [cracked_concrete((1000, 1000), seed, 2 + seed)[0] for seed in range(6)]
+def mosaic(height, width, first_seed=0):
+    tiles = [cracked_concrete((1000, 1000), first_seed + seed, 2 + seed)[0] for seed in range(6)]
     rows = [
         np.hstack([tiles[(row + column) % 6] for column in range(-(-width // 1000))])
         for row in range(-(-height // 1000))
@@ -55,6 +55,16 @@ def grid_of_cracks(height, width, count):
 
 def photograph(height, width):
     return _made(f"{width}x{height}.jpg", lambda path: write_image(path, mosaic(height, width)))
+
+
+def large_photographs(count):
+    """A folder of 24-megapixel photographs of different walls."""
+
+    def make(folder):
+        for index in range(count):
+            write_image(folder / f"{index}.jpg", mosaic(4000, 6000, 6 * index))
+
+    return _made(f"{count}-large", make)
 
 
 def dataset(train, val, test, shape=(384, 544)):

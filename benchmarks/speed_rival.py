@@ -35,7 +35,7 @@ def rival():
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the other's turns
     options.add_session_config_entry("session.set_denormal_as_zero", "1")  # untrained activations can be that small
-    theirs, ours = onnxruntime.InferenceSession(MODEL, options, ["CPUExecutionProvider"]), OnnxModel("general")
+    theirs, ours = onnxruntime.InferenceSession(MODEL, options, ["CPUExecutionProvider"]), OnnxModel("fast")
     image = inputs.mosaic(512, 512)
     feed = {"images": np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32) / 255}
     turns = [(best_of(20, lambda: theirs.run(None, feed)), best_of(20, lambda: ours(image))) for _ in range(10)]

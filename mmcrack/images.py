@@ -93,7 +93,7 @@ def read_image(path: str | Path) -> np.ndarray:
     return pixels
 
 
-def to_bytes(deep: np.ndarray, white: int | None = None) -> np.ndarray:
+def to_bytes(deep: np.ndarray, white: float | None = None) -> np.ndarray:
     """Scale a 16-bit or float picture to uint8. `white` is by default the `white_level` of this one."""
     finite = np.nan_to_num(deep.astype(np.float32), copy=False, posinf=0, neginf=0)
     white = white or white_level(float(finite.max()), deep.dtype.kind == "f")

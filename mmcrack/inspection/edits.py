@@ -44,7 +44,8 @@ class CrackEdit:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "CrackEdit":
-        return cls(**record | {name: record[name] and _as_trace(record[name]) for name in ("trace", "original")})
+        traces: dict[str, Any] = {name: record[name] and _as_trace(record[name]) for name in ("trace", "original")}
+        return cls(**record | traces)
 
 
 @dataclass
@@ -133,4 +134,4 @@ def _plain(trace: Trace) -> dict[str, Any]:
 
 
 def _as_trace(record: dict[str, Any]) -> Trace:
-    return Trace(**record | {"lines": [np.array(line, np.float32) for line in record["lines"]]})
+    return replace(Trace(**record), lines=[np.array(line, np.float32) for line in record["lines"]])

@@ -57,9 +57,8 @@ class Picture:
 
     @property
     def is_reviewed(self) -> bool:
-        """Whether a person has passed the picture as a whole, or has judged every crack in it."""
-        judged = [finding.edit.review for finding in self.findings + self.rejected]
-        return bool(self.entries.get("reviewed") or judged) and all(judged)
+        """Whether a person has passed the picture, and no later run has added a crack to it."""
+        return bool(self.entries.get("reviewed")) and all(finding.edit.review for finding in self.findings)
 
 
 def make_picture(

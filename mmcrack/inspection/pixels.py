@@ -60,5 +60,5 @@ def box_around(places: np.ndarray, margin: float, view: View) -> Box | None:
     size = np.array([view.width, view.height])
     low = np.floor(places.min(axis=0) - margin).clip(0, size).astype(int)
     high = np.ceil(places.max(axis=0) + margin + 1).clip(0, size).astype(int)
-    left, top, width, height = [*low.tolist(), *(high - low).tolist()]
+    (left, top), (width, height) = map(int, low), map(int, high - low)
     return (left, top, width, height) if width > 0 and height > 0 else None

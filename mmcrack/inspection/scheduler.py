@@ -11,7 +11,8 @@ from typing import TypeVar
 import cv2
 from tqdm import tqdm
 
-Job, Outcome = TypeVar("Job"), TypeVar("Outcome")
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
 
 WORKERS = min(cv2.getNumberOfCPUs(), 4)  # more would only wait for the interpreter's lock
 PIXELS_AT_ONCE = 26_000_000  # two photographs of 12 megapixels, or one of 24

@@ -16,7 +16,7 @@ _MOST_ZOOM, _MOST_SQUEEZE = 6, 3.5
 _BLOCK_PX, _FEWEST_BLOCKS = 20, 14
 _AGREEING = 0.22  # the correlation of a block's grain; unrelated blocks are within about 0.15 of none
 _PRINTED = 62  # a block whose grey levels spread more than this shows print, such as a marker or a ruler
-_LEAST_SHARE = 0.4  # of the blocks
+_LEAST_SHARE = 0.35  # of the blocks
 
 
 def fit_homography(first: Features, second: Features) -> tuple[np.ndarray, int] | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mmcrack.images import read_image, shrink
+from mmcrack.images import shrink
 from mmcrack.inspection.records import View
 from mmcrack.report.drawings import preview_file
 
@@ -22,7 +22,8 @@ class Features:
 
 
 def small_grey(folder: Path, view: View) -> np.ndarray:
-    return cv2.cvtColor(read_image(folder / preview_file(view)), cv2.COLOR_RGB2GRAY)
+    """The view's preview, which is always a JPEG. Decoding only its brightness takes a third of the time."""
+    return cv2.imdecode(np.fromfile(folder / preview_file(view), np.uint8), cv2.IMREAD_GRAYSCALE)
 
 
 def to_small(view: View, small: np.ndarray) -> np.ndarray:
@@ -38,7 +39,7 @@ def find_features(grey: np.ndarray, view: View) -> Features:
     evened = (128 + 30 * detail / (cv2.blur(np.abs(detail), (35, 35)) + 1.5)).clip(0, 255).astype(np.uint8)
     count = min(grey.size // _PIXELS_A_FEATURE, _MOST_FEATURES) + 1
     sift = cv2.SIFT_create(count, 3, 0.03, 10, 1.6, cv2.CV_8U, True)
-    points, descriptors = sift.detectAndCompute(evened, None) if min(grey.shape) >= 16 else ((), None)
+    points, descriptors = sift.detectAndCompute(evened, None) if min(grey.shape) >= 16 else ((), np.empty(0))
     if not len(points):
         return Features(np.empty((0, 2)), np.empty((0, 128), np.uint8), 1)
     # Large features outlast blur and a change of distance.

@@ -96,12 +96,13 @@ def _look_for(pictures: tuple[Picture, Picture], sides: tuple[Side, Side], homog
 def list_changes(visits: tuple[Findings, Findings], pairs: Sequence[Pair]) -> list[Change]:
     """A row for each crack of the later visit, and for each earlier one that no such row names. Changes come first."""
     earlier = {crack.finding.id: crack for crack in visits[0].cracks}
-    later_looks, earlier_looks = defaultdict(list), defaultdict(list)
+    later_looks: dict[str, list[Comparison]] = defaultdict(list)
+    earlier_looks: dict[str, list[Comparison]] = defaultdict(list)
     for pair in pairs:
         for looks, comparisons in ((later_looks, pair.later), (earlier_looks, pair.earlier)):
             for comparison in comparisons:
                 looks[comparison.finding.id].append(comparison)
-    changes, named = [], {}
+    changes, named = [], set()
     for crack in visits[1].cracks:
         partners = _partners(later_looks[crack.finding.id])
         changes.append(_change_of(crack, earlier[partners[0]] if partners else None, later_looks[crack.finding.id]))

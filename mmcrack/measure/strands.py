@@ -26,9 +26,9 @@ def chain_branches(branches: Branches, outward: np.ndarray, weight: np.ndarray) 
             strand[branch], start[branch], is_reversed[branch] = first, position, end >= count
             position += sizes[branch]
             end = onward.get((end + count) % (2 * count), -1)
-    branch = branches.branch
-    along = np.arange(len(branch)) - branches.first[branch]
-    return strand, start[branch] + np.where(is_reversed[branch], sizes[branch] - 1 - along, along)
+    owner = branches.branch
+    along = np.arange(len(owner)) - branches.first[owner]
+    return strand, start[owner] + np.where(is_reversed[owner], sizes[owner] - 1 - along, along)
 
 
 def _pair_ends(branches: Branches, outward: np.ndarray, weight: np.ndarray) -> dict[int, int]:

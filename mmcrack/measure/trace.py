@@ -32,7 +32,7 @@ class Trace:
         """(S, 2, 3): the two ends of each straight stretch between neighbouring points."""
         is_start = np.ones(len(self.points), bool)
         is_start[np.cumsum([len(line) for line in self.lines]) - 1] = False
-        return self.points[np.flatnonzero(is_start)[:, None] + [0, 1]]
+        return self.points[np.flatnonzero(is_start)[:, None] + np.arange(2)]
 
     @cached_property
     def middles(self) -> np.ndarray:

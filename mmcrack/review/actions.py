@@ -74,8 +74,13 @@ class Step:
             return follow_crack(read, view, np.array(ends), np.array(slack), session.predictor.model)
 
 
-def judge(step: Step, ids: list[str], accept: bool) -> None:
-    """Accept or reject physical cracks, in every picture that shows them."""
+def judge(step: Step, ids: list[str], accept: bool, looking_at: str | None = None) -> None:
+    """Accept or reject physical cracks, in every picture that shows them.
+
+    The picture that the person is `looking_at` counts as reviewed once its last crack has a verdict.
+    """
+    if looking_at and all(each.edit.review or each.id in ids for each in step.session.picture(looking_at).findings):
+        step.changes[looking_at].entries["reviewed"] = True
     for key, finding in step.session.sightings(set(ids)):
         if not accept:
             step.change(key, finding, review="rejected")
@@ -87,8 +92,12 @@ def judge(step: Step, ids: list[str], accept: bool) -> None:
 
 def pass_picture(step: Step, picture: str) -> None:
     """Accept every crack in the picture that has no verdict yet, and mark the picture as reviewed."""
-    judge(step, [finding.id for finding in step.session.picture(picture).findings if not finding.edit.review], True)
-    step.changes[picture].entries["reviewed"] = True
+    judge(
+        step,
+        [finding.id for finding in step.session.picture(picture).findings if not finding.edit.review],
+        True,
+        picture,
+    )
 
 
 def add(step: Step, picture: str, start: list, stop: list, slack: float) -> None:

@@ -98,7 +98,8 @@ def _search(likeness: np.ndarray, pixels: np.ndarray, start: np.ndarray, stop: n
     exists = (pixels[other] == wanted) & (np.abs(column[other] - column[:, None]) <= 1)
     weights = np.where(exists, (cost[:, None] + cost[other]) * np.hypot(*moves.T), np.inf)
     graph = csr_array(
-        (weights.ravel(), other.ravel().astype(np.int32), np.arange(0, 4 * count + 1, 4, np.int32)), (count, count)
+        (weights.ravel(), other.ravel().astype(np.int32), np.arange(0, 4 * count + 1, 4, dtype=np.int32)),
+        (count, count),
     )
     first, last = np.searchsorted(pixels, [start @ [1, width], stop @ [1, width]])
     previous = dijkstra(graph, directed=False, indices=last, return_predecessors=True)[1]

@@ -5,10 +5,10 @@ import pytest
 import rasterio
 import rasterio.warp
 from helpers import rows_of, write_raster
-from mmcrack.inspection import raster_tracing
 from shapes import make_shape
 
 from mmcrack import measure_mask
+from mmcrack.inspection import raster_tracing
 from mmcrack.sources import raster
 
 FOOT = 1200 / 3937

@@ -13,7 +13,9 @@ SAME, MISSED = ([(40, 50), (300, 70)], 4), ([(350, 200), (560, 180)], 3)
 
 def retaken(image):
     """Turned, nearer, relit, blurred and noisy."""
-    turned = cv2.warpAffine(image, cv2.getRotationMatrix2D((300, 200), 4, 1.08), (600, 400), flags=cv2.INTER_CUBIC, borderValue=(185,) * 3)
+    turned = cv2.warpAffine(
+        image, cv2.getRotationMatrix2D((300, 200), 4, 1.08), (600, 400), flags=cv2.INTER_CUBIC, borderValue=(185,) * 3
+    )
     relit = 240 * (cv2.GaussianBlur(turned, (0, 0), 0.6) / 255) ** 0.92
     return np.uint8((relit + np.random.default_rng(0).normal(0, 2, relit.shape)).clip(0, 255))
 

@@ -79,7 +79,9 @@ def test_a_row_opens_its_crack_and_back_returns_to_the_place(page):
     row.click()
     expect(page.locator("#viewer g.picked")).to_have_count(1)
     assert float(page.get_attribute(".ring", "cy")) == pytest.approx(55, abs=1)
-    assert 10 < float(page.get_attribute(".ring", "cx")) < 200 and "190 mm long" in page.inner_text("#viewer .card.picked")
+    assert 10 < float(page.get_attribute(".ring", "cx")) < 200 and "190 mm long" in page.inner_text(
+        "#viewer .card.picked"
+    )
     assert page.locator("#viewer .card img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
     page.go_back()
     expect(page.locator("#viewer")).to_be_hidden()

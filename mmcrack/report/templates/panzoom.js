@@ -40,8 +40,13 @@ class PanZoom {
     else this.centreOn(x + width / 2, y + height / 2, Math.min(zoom, mostZoom));
   }
 
+  /** Bring a place as near to the centre as it comes without showing what lies beyond the picture's edge. */
   centreOn(x, y, zoom) {
-    this.place(this.frame.clientWidth / 2 - x * zoom, this.frame.clientHeight / 2 - y * zoom, zoom);
+    const offset = (room, size, place) => {
+      const spare = room - size * zoom;
+      return spare > 0 ? spare / 2 : Math.min(Math.max(room / 2 - place * zoom, spare), 0);
+    };
+    this.place(offset(this.frame.clientWidth, this.width, x), offset(this.frame.clientHeight, this.height, y), zoom);
   }
 
   zoomBy(factor, [x, y] = [this.frame.clientWidth / 2, this.frame.clientHeight / 2]) {

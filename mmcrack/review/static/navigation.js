@@ -32,7 +32,7 @@ export function stepCrack(step) {
 export async function judge(accept) {
   const crack = selectedCrack();
   if (!crack) throw new Error("No crack is selected. Press Enter to go on to the next picture.");
-  await send("judge", { ids: [crack.id], accept });
+  await send("judge", { ids: [crack.id], accept, looking_at: state.picture.key });
   const next = state.picture.cracks.find((each) => !each.review);
   if (next) return selectCrack(next.own);
   selectCrack(null);
