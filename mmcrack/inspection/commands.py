@@ -19,8 +19,10 @@ from mmcrack.sources.discovery import VIDEO_SUFFIXES, Input, find_inputs
 
 @dataclass(frozen=True)
 class PredictSettings:
-    """Attributes:
-    model: by default the bundled ones, each for what it suits.
+    """The options of `predict` that decide what is found.
+
+    Attributes:
+        model: by default the bundled ones, each for what it suits.
     """
 
     model: str | None = None

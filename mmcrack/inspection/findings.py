@@ -17,10 +17,12 @@ from mmcrack.sources.scales_file import match_scales
 
 @dataclass
 class Findings:
-    """Attributes:
-    overlaps: between the pictures, without those that a person has undone.
-    about: the `site` and the `inspector`, where a person has entered them.
-    unused_scales: the rows of the `--scales` file that name no input.
+    """An inspection, ready to be shown.
+
+    Attributes:
+        overlaps: between the pictures, without those that a person has undone.
+        about: the `site` and the `inspector`, where a person has entered them.
+        unused_scales: the rows of the `--scales` file that name no input.
     """
 
     options: Options

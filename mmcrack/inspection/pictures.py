@@ -33,10 +33,12 @@ class Finding:
 
 @dataclass(eq=False)
 class Picture:
-    """Attributes:
-    findings: widest first.
-    entries: what a person has entered for it, as in `Edits`.
-    pixel_size: of its pixels, over those of the usual picture among the ones that it overlaps.
+    """One view, measured.
+
+    Attributes:
+        findings: widest first.
+        entries: what a person has entered for it, as in `Edits`.
+        pixel_size: of its pixels, over those of the usual picture among the ones that it overlaps.
     """
 
     view: View

@@ -29,13 +29,15 @@ from mmcrack.sources.scales_file import match_scales
 
 @dataclass(frozen=True)
 class Run:
-    """Attributes:
-    inspect: makes one input's files, record and views.
-    method: gives, for an input, the lines for the report that say how its cracks are found.
-    settings: all else that changes what `inspect` finds.
-    folders: what it writes besides the usual outputs.
-    protected: the files that it reads.
-    skip_done: keep an earlier run's result where the input, the method and the settings are the same.
+    """What one run is to do.
+
+    Attributes:
+        inspect: makes one input's files, record and views.
+        method: gives, for an input, the lines for the report that say how its cracks are found.
+        settings: all else that changes what `inspect` finds.
+        folders: what it writes besides the usual outputs.
+        protected: the files that it reads.
+        skip_done: keep an earlier run's result where the input, the method and the settings are the same.
     """
 
     inputs: Sequence[Input]
@@ -94,7 +96,7 @@ def _inspect_all(run: Run, shop: Workshop) -> int:
     earlier = {record.name: record for record in store.inputs()}
 
     def handle(position: int) -> bool:
-        item, found = run.inputs[position], []
+        item = run.inputs[position]
         before, method, fingerprint = earlier.get(item.name), run.method(item), None
         try:
             fingerprint = _fingerprint(item, run, method, store.options if item.is_video else None)
@@ -111,6 +113,7 @@ def _inspect_all(run: Run, shop: Workshop) -> int:
             # The report is handed on, so it names the input as the tables do and not by its place on this disk.
             message = cause.replace(item.source, item.name).replace(str(store.folder / "masks"), "masks")
             record = InputRecord(item.name, "video" if item.is_video else "picture", "failed", message)
+            found = []
         record.method, record.date = method, datetime.date.today().isoformat()
         record.fingerprint = fingerprint if record.status == "ok" else None
         store.put_input(position, record, found)
@@ -144,6 +147,6 @@ def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options
 
 def _is_reusable(record: InputRecord, fingerprint: str, store: Store) -> bool:
     views = store.views_of(record.name)
-    files = [name for owner in (record, *views) for name in owner.files.values()]
+    files = [*record.files.values(), *(name for view in views for name in view.files.values())]
     is_whole = all((store.folder / name).exists() for name in files)
     return record.fingerprint == fingerprint and is_whole and not any(has_changed_mask(store, view) for view in views)

@@ -19,8 +19,10 @@ PIXELS_AT_ONCE = 26_000_000  # two photographs of 12 megapixels, or one of 24
 
 
 class Scheduler:
-    """Attributes:
-    stop: is set when the user presses Ctrl-C. A long job should then end soon.
+    """Runs jobs on a few threads, and holds back those for which there is no memory yet.
+
+    Attributes:
+        stop: is set when the user presses Ctrl-C. A long job should then end soon.
     """
 
     def __init__(self, pixels: int = PIXELS_AT_ONCE) -> None:

@@ -40,9 +40,11 @@ _TIMELINE_POINTS = 500
 
 @dataclass(frozen=True)
 class VideoJob:
-    """Attributes:
-    for_frames, for_findings: the models for every frame and for the key frames.
-    keep_partial: keep what was done if the user stops the run. Otherwise an earlier run's result stays.
+    """How to handle a video.
+
+    Attributes:
+        for_frames, for_findings: the models for every frame and for the key frames.
+        keep_partial: keep what was done if the user stops the run. Otherwise an earlier run's result stays.
     """
 
     for_frames: Predictor

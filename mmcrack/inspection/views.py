@@ -91,7 +91,7 @@ class Workshop:
         """Trace the mask's cracks. Returns them, and the mask with any marker cleared from it."""
         if self.marker_mm and image is not None:
             mask, scale, problem = apply_marker(mask, image, self.marker_mm)
-            view.marker, view.message = scale and vars(scale), f"{view.message} {problem}".strip()
+            view.marker, view.message = vars(scale) if scale else None, f"{view.message} {problem}".strip()
         return self.identified(view, trace_mask(mask, image, confidence)), mask
 
     def identified(self, view: View, traces: list[Trace]) -> Found:

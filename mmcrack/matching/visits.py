@@ -102,11 +102,11 @@ def list_changes(visits: tuple[Findings, Findings], pairs: Sequence[Pair]) -> li
         for looks, comparisons in ((later_looks, pair.later), (earlier_looks, pair.earlier)):
             for comparison in comparisons:
                 looks[comparison.finding.id].append(comparison)
-    changes, named = [], set()
+    changes, named = [], set[str]()
     for crack in visits[1].cracks:
         partners = _partners(later_looks[crack.finding.id])
         changes.append(_change_of(crack, earlier[partners[0]] if partners else None, later_looks[crack.finding.id]))
-        named |= dict.fromkeys(partners[:1], changes[-1])
+        named.update(partners[:1])
     by_id = {change.after.finding.id: change for change in changes if change.after}
     changes += [_fate_of(crack, earlier_looks[id], by_id) for id, crack in earlier.items() if id not in named]
     return sorted(changes, key=lambda change: CHANGES.index(change.change))

@@ -11,6 +11,7 @@ from mmcrack.files import write_csv, write_text
 from mmcrack.inspection.findings import Findings, load_findings
 from mmcrack.inspection.folder import generating, remove_unused_files
 from mmcrack.inspection.pictures import Picture
+from mmcrack.inspection.records import InputRecord, View
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
 from mmcrack.report import tables
@@ -25,9 +26,11 @@ _REJECTED = "rejected.csv"
 
 @dataclass
 class Rendered:
-    """Attributes:
-    notes: what the user should know about the inspection as a whole.
-    failures: a message for each output that could not be written.
+    """The outcome of writing the outputs.
+
+    Attributes:
+        notes: what the user should know about the inspection as a whole.
+        failures: a message for each output that could not be written.
     """
 
     findings: Findings
@@ -78,7 +81,7 @@ def render(store: Store) -> Rendered:
         write_text(path, json.dumps(rendered.summary, indent=2) + "\n")
     with outputs.writing("report.html") as path:
         write_report(path, findings, rendered.summary, rendered.notes, outputs.used)
-    owners = [*findings.inputs, *(picture.view for picture in findings.pictures), *store.set_aside_views()]
+    owners: list[InputRecord | View] = [*findings.inputs, *(picture.view for picture in findings.pictures), *store.set_aside_views()]
     remove_unused_files(store, outputs.used | {name for owner in owners for name in owner.files.values()})
     return rendered
 

@@ -116,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 <= size <= _LARGEST_REQUEST:
             raise InputError("The request is too large.")
         request = json.loads(self.rfile.read(size))
-        seen, answer = request.pop("seen"), {}
+        seen = request.pop("seen")
+        answer: dict[str, Any] = {}
         if route == "warm":  # the page has opened a tool that follows cracks, so make its first click quick
             view = session.picture(request["picture"]).view
             threading.Thread(target=lambda: (session.bare_picture(view.files["picture"]), session.predictor)).start()

@@ -15,6 +15,7 @@ from mmcrack.inspection import edits as edit_log
 from mmcrack.inspection.edits import WHOLE_INSPECTION, Edits
 from mmcrack.inspection.findings import load_findings
 from mmcrack.inspection.pictures import Finding, Picture, make_picture
+from mmcrack.inspection.records import Overlap
 from mmcrack.inspection.store import Store
 from mmcrack.matching.counting import groups_of, neighbours_of
 from mmcrack.review.payloads import overview
@@ -38,6 +39,7 @@ class Session:
         self.changed_at: dict[str, int] = {}
         self.pictures: dict[str, Picture] = {}
         self.bare_picture = lru_cache(3)(lambda file: read_image(store.folder / file))
+        self.overlaps: list[Overlap] = []
         self._data_version = None
         self.catch_up()
 

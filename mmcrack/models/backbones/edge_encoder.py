@@ -27,7 +27,7 @@ class EdgeEncoder(BaseModule):
         self, deep_blocks: int = 5, pretrained: bool = False, context: dict | None = None, init_cfg: dict | None = None
     ) -> None:
         super().__init__(init_cfg)
-        self.context = context and MODELS.build(context)
+        self.context = MODELS.build(context) if context else None
         network: Any = timm.create_model(_MODEL, pretrained=pretrained)
         stem = nn.Sequential(network.conv_stem, network.bn1)
         self.stages = nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][:deep_blocks]])

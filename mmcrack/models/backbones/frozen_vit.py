@@ -31,8 +31,9 @@ class FrozenViT(nn.Module):
         self, model: str = "vit_small_patch14_dinov2.lvd142m", pretrained: bool = False, blocks: Sequence[int] = (8, 12)
     ) -> None:
         super().__init__()
-        self.vit: Any = timm.create_model(model, pretrained=pretrained, img_size=_TABLE_SIDE * _PATCH_PX)
-        self.vit.blocks, self.taps = self.vit.blocks[: max(blocks)], tuple(blocks)
+        vit: Any = timm.create_model(model, pretrained=pretrained, img_size=_TABLE_SIDE * _PATCH_PX)
+        vit.blocks = vit.blocks[: max(blocks)]
+        self.vit, self.taps = vit, tuple(blocks)
         self.requires_grad_(False)
 
     def forward(self, image: Tensor) -> Tensor:

@@ -48,7 +48,8 @@ class ReplayEncoderDecoder(EncoderDecoder):
         super().__init__(**kwargs)
         self.store: deque[_Scene] = deque(maxlen=scenes)
         self.crops, self.cells = crops, crop_size // TOKEN_PX
-        self.teacher_name, self.teacher = teacher, None
+        self.teacher_name = teacher
+        self.teacher: OnnxModel | None = None  # loaded when training starts
 
     def loss(self, inputs: Tensor, data_samples: list[SegDataSample]) -> dict:
         self._keep(inputs, torch.stack([sample.gt_sem_seg.data for sample in data_samples]))
