@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrack.datasets.layouts import SHARES, find_pairs, hashed_split
-from mmcrack.files import list_images
-from mmcrack.images import read_image
+from mmcrack.images import list_images, read_image
 from mmcrack.labels import pair_by_stem, read_mask
 
 LABELLED = ["Masonry", "Tiles", "NHA12D", "PhiNet", "DeepCrack"]

@@ -30,6 +30,4 @@ for picture, mask in find_pairs("DeepCrack", Path("data/DeepCrack"), sys.argv[1]
                 line = follow_crack(read, view, ends, np.full(2, 3), model).lines[0]
             x, y = np.rint(resampled(line, 1)[:, :2]).astype(int).T
             shares.append(np.mean(distance[y, x] <= 3))
-print(
-    f"{np.mean(np.array(shares) >= 0.9):.1%} of {len(shares)} lines are within 3 px for 90% of their length"
-)
+print(f"{np.mean(np.array(shares) >= 0.9):.1%} of {len(shares)} lines are within 3 px for 90% of their length")

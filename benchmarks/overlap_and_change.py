@@ -20,8 +20,7 @@ import numpy as np
 
 from mmcrack import Inspection, Predictor
 from mmcrack.cli import main
-from mmcrack.files import list_images
-from mmcrack.images import read_image, write_image
+from mmcrack.images import list_images, read_image, write_image
 from mmcrack.measure.paths import resampled
 
 

@@ -16,8 +16,7 @@ import cv2
 import numpy as np
 
 from mmcrack import Predictor, measure_mask
-from mmcrack.files import list_images
-from mmcrack.images import read_image
+from mmcrack.images import list_images, read_image
 from mmcrack.measure import widths
 
 

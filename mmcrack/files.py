@@ -10,16 +10,6 @@ from pathlib import Path
 from typing import Any
 
 PRIVATE_FOLDER = ".mmcrack"
-IMAGE_SUFFIXES = frozenset({".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-
-
-def list_images(folder: Path) -> list[Path]:
-    """The pictures directly inside a folder, sorted, without hidden files such as `._x.jpg`."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
-    )
 
 
 def _fail(error: OSError) -> None:

@@ -54,15 +54,15 @@ def load(path):
         return np.asarray(image)
 
 
-def write_video(target, images, milliseconds, rotation=0, format=None, options=None):
+def write_video(target, images, milliseconds, rotation=0, format=None, options=None, mirrored=False, codec=None):
     with av.open(target if format else str(target), "w", format=format, options=options) as container:
-        stream = container.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "12", "g": "5"})
+        stream = container.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "12", "g": "5"} | (codec or {}))
         codec = stream.codec_context
         codec.height, codec.width = images[0].shape[:2]
         codec.pix_fmt = "yuv444p" if codec.height % 2 or codec.width % 2 else "yuv420p"
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for image, time in zip(images, milliseconds, strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 1000)

@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import math
 import os
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,11 @@ from mmcrack.errors import InputError
 
 if TYPE_CHECKING:
     from mmengine.config import Config
+
+
+def quoted(path: str | Path) -> str:
+    """A path as the user's shell takes it. Windows' cmd.exe knows only double quotes."""
+    return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def positive_int(text: str) -> int:

@@ -1,5 +1,4 @@
 import argparse
-import shlex
 from pathlib import Path
 
 from mmcrack import zoo
@@ -29,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PX",
         help="of lines (default: 3)",
     )
+    parser.add_argument("--unlabelled", choices=["crack-free", "skip"], help="what CVAT's frames with no shapes are")
+    parser.add_argument("--rotated-labels", choices=["stored", "stretched"], help="needed only if `prepare` asks")
     parser.add_argument("--start-from", default=zoo.DEFAULT, help="the bundled model to fine-tune: open or fast")
 
 
@@ -42,6 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.crack_value,
         arguments.line_width,
         arguments.start_from,
+        arguments.unlabelled,
+        arguments.rotated_labels,
     )
     manifest = prepare(arguments.source, arguments.out, choices)
     pictures = manifest["pictures"]
@@ -60,4 +63,4 @@ def run(arguments: argparse.Namespace) -> None:
     for group in manifest["leaks"][:5]:
         print(f"  {name_some([pictures[index]['source'] for index in group], 3)}")
     print(f"Look at {arguments.out / 'contact_sheet.jpg'}. {arguments.out / MANIFEST} has the details.")
-    print(f"Next: mmcrack train {shlex.quote(str(arguments.out / 'config.py'))}")
+    print(f"Next: mmcrack train {options.quoted(arguments.out / 'config.py')}")

@@ -1,5 +1,4 @@
 import argparse
-import shlex
 
 from mmcrack.cli import options
 
@@ -17,4 +16,4 @@ def run(arguments: argparse.Namespace) -> None:
     cfg = options.run_config(arguments)
     print(f"Trained: {train(cfg, arguments.resume, arguments.amp)}")
     if cfg.get("export_when_trained"):
-        print(f"Next: mmcrack predict PHOTOS --model {shlex.quote(cfg.work_dir)} --out RESULTS")
+        print(f"Next: mmcrack predict PHOTOS --model {options.quoted(cfg.work_dir)} --out RESULTS")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mmcrack.errors import InputError
-from mmcrack.files import list_images
+from mmcrack.images import list_images
 from mmcrack.labels import pair_by_stem
 
 MANIFEST, PREPARED_FORMAT = "dataset.json", 1

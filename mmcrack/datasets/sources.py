@@ -8,8 +8,7 @@ import numpy as np
 
 from mmcrack.datasets.layouts import SHARES, find_pairs, hashed_split
 from mmcrack.errors import InputError
-from mmcrack.files import list_images
-from mmcrack.images import read_image
+from mmcrack.images import list_images, read_image
 from mmcrack.labels import read_mask
 from mmcrack.labels.formats.yolo import read_yolo
 from mmcrack.labels.shapes import draw

@@ -10,12 +10,13 @@ import numpy as np
 
 from mmcrack import zoo
 from mmcrack.errors import InputError
-from mmcrack.images import check_size, read_image
+from mmcrack.images import check_size, read_picture
 from mmcrack.inference.masking import confidence_map
 from mmcrack.inference.multiscale import predict_multiscale
 from mmcrack.inference.result import Result
 from mmcrack.inference.runtime import OnnxModel
 from mmcrack.inference.tiling import predict_tiled
+from mmcrack.pixel_values import fill_missing
 
 if TYPE_CHECKING:
     from mmcrack.sources.video import VideoReader
@@ -47,13 +48,20 @@ class Predictor:
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold must be from 0 to below 1, not {threshold}.")
 
-    def predict(self, picture: str | Path | np.ndarray) -> Result:
-        """Takes a file, or an (H, W, 3) RGB uint8 array."""
-        image = read_image(picture) if isinstance(picture, str | Path) else np.asarray(picture)
+    def predict(self, picture: str | Path | np.ndarray, valid: np.ndarray | None = None) -> Result:
+        """Find the cracks in a file, or in an (H, W, 3) RGB uint8 array.
+
+        `valid` is the (H, W) mask of an array's pixels that hold data. A file has its own, in its transparency.
+        """
+        image, valid = read_picture(picture) if isinstance(picture, str | Path) else (np.asarray(picture), valid)
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
             raise InputError(f"Expected an RGB uint8 array of shape (H, W, 3), not {image.dtype} of {image.shape}.")
         check_size("The array", image.shape[1], image.shape[0])
-        probability = self._probability(image)
+        if valid is None or valid.all():
+            probability = self._probability(image)
+        else:
+            image, near_missing = fill_missing(image, valid)
+            probability = self._probability(image) * ~near_missing
         confidence = confidence_map(probability, image, self.threshold, self.model.info.calibration)
         return Result(image, probability, confidence > 0, confidence)
 

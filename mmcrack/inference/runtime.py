@@ -64,6 +64,8 @@ class OnnxModel:
         options.enable_mem_pattern = False  # it plans one block for each size seen, and keeps them all
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to other work
         providers = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+        if "CUDAExecutionProvider" in providers:
+            onnxruntime.preload_dlls()  # finds a CUDA that pip has installed
         contents = path.read_bytes()
         try:
             self.session = onnxruntime.InferenceSession(contents, options, [*providers, "CPUExecutionProvider"])

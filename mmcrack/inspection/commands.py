@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mmcrack import zoo
-from mmcrack.files import IMAGE_SUFFIXES
+from mmcrack.images import picture_suffixes
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inspection.photos import PhotoFinder, inspect_mask, inspect_photo
 from mmcrack.inspection.records import InputRecord
@@ -34,7 +34,7 @@ class PredictSettings:
 
 def predict_run(sources: Sequence[str], settings: PredictSettings, marker_mm: float | None, skip_done: bool) -> Run:
     """Find the inputs and load the models that they need."""
-    inputs = find_inputs(sources, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+    inputs = find_inputs(sources, picture_suffixes() | VIDEO_SUFFIXES)
     # Where every worker has a picture of its own, more threads inside the model would only fight them for cores.
     side_by_side = sum(not item.is_video for item in inputs) >= 2 * WORKERS
     best, quick = settings.model or zoo.DEFAULT, settings.model or zoo.FOR_FRAMES
@@ -75,19 +75,32 @@ def predict_run(sources: Sequence[str], settings: PredictSettings, marker_mm: fl
         return lines
 
     files = [Path(item.source) for item in inputs if not item.is_live]
-    return Run(inputs, inspect, method, marker_mm, settings.labelme, ("masks", "labelme"), files, skip_done)
+    return Run(sources, inputs, inspect, method, marker_mm, settings.labelme, ("masks", "labelme"), files, skip_done)
 
 
 def measure_run(sources: Sequence[str], photos: Path | None, crack_value: CrackValue, marker_mm: float | None) -> Run:
     """Find the masks. `photos` is a folder of their photographs, under the same names, or one mask's photograph."""
-    masks = find_inputs(sources, IMAGE_SUFFIXES)
-    pictures = find_inputs([str(photos)], IMAGE_SUFFIXES) if photos else []
+    masks = find_inputs(sources, picture_suffixes())
+    pictures = find_inputs([str(photos)], picture_suffixes()) if photos else []
     finder = PhotoFinder(pictures, photos) if photos and not (photos.is_file() and len(masks) == 1) else None
 
     def inspect(item: Input, shop: Workshop) -> tuple[InputRecord, list[Found]]:
-        return inspect_mask(item, shop, finder.photo_of(item) if finder else photos, crack_value)
+        photo = finder.photo_of(item) if finder else pictures[0] if pictures else None
+        if (photo or item).is_raster:
+            from mmcrack.inspection.rasters import inspect_raster_mask
+
+            with shop.scheduler.limit_memory(sys.maxsize):
+                return inspect_raster_mask(item, shop, photo, crack_value)
+        return inspect_mask(item, shop, Path(photo.source) if photo else None, crack_value)
 
     method = {"Masks": "Supplied by the user; no model was run"}
     return Run(
-        masks, inspect, lambda item: method, marker_mm, None, (), [Path(item.source) for item in masks + pictures]
+        sources,
+        masks,
+        inspect,
+        lambda item: method,
+        marker_mm,
+        None,
+        (),
+        [Path(item.source) for item in masks + pictures],
     )

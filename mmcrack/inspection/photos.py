@@ -8,7 +8,7 @@ import numpy as np
 
 from mmcrack.errors import InputError
 from mmcrack.files import bytes_digest, file_digest
-from mmcrack.images import encode_image, read_image, write_image
+from mmcrack.images import encode_image, read_picture, unread_pages, write_image
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inspection.records import InputRecord, View
 from mmcrack.inspection.views import Found, Workshop
@@ -16,6 +16,7 @@ from mmcrack.labels import CrackValue, binarize, read_mask_pixels
 from mmcrack.labels.checks import check_size_matches
 from mmcrack.labels.masks import describe_values
 from mmcrack.labels.pairing import loose_stem
+from mmcrack.pixel_values import fill_missing
 from mmcrack.sources.discovery import Input
 from mmcrack.sources.photo import bare_copy, pixel_count, read_shot
 
@@ -24,8 +25,8 @@ def inspect_photo(item: Input, shop: Workshop, predictor: Predictor, labelme: bo
     """Find and measure the cracks of one photograph."""
     record = InputRecord(item.name, "picture")
     with shop.scheduler.limit_memory(pixel_count(item.source)):
-        view, image = _open_photo(item, Path(item.source), shop)
-        found, mask = shop.detect(view, image, predictor)
+        view, image, valid = _open_photo(item, Path(item.source), shop)
+        found, mask = shop.detect(view, image, predictor, valid)
         shop.on_view(*found, image)
         if labelme and not _write_for_labelme(item, image, mask, shop.store.folder / "labelme"):
             record.message = "A LabelMe file of this name was there already. It may hold corrections, so it is kept."
@@ -41,16 +42,13 @@ def inspect_mask(
         pixels = read_mask_pixels(path, crack_value)
         mask = binarize(pixels, item.source, crack_value, may_be_mostly_crack=bool(pixels.min() == pixels.max()))
         if photo:
-            view, image = _open_photo(item, photo, shop)
+            view, image, _ = _open_photo(item, photo, shop)
             check_size_matches("Its photograph", image.shape[1::-1], item.source, mask.shape[::-1])
         else:
             view = shop.new_view(item.name, item.stem, file_digest(path), mask.shape)
             view.files["picture"] = shop.write(f"pictures/{item.stem}.png", encode_image(mask, ".png"))
             image = cv2.cvtColor(mask * np.uint8(255), cv2.COLOR_GRAY2RGB)
-        view.mask_origin = "supplied" if photo else "alone"
-        # A mask in the results folder itself is now an input, and must not be cleared away as a leftover.
-        if path.resolve().is_relative_to(shop.store.folder.resolve()):
-            view.files["source"] = path.resolve().relative_to(shop.store.folder.resolve()).as_posix()
+        shop.note_supplied(view, path, photo is not None)
         found, mask = shop.measure(view, image if photo else None, mask)
         shop.on_view(*found, image)
         if crack_value is not None and not mask.any():
@@ -67,12 +65,12 @@ class PhotoFinder:
         for photo in photos:
             self.by_stem.setdefault(self._key(photo), []).append(photo)
 
-    def photo_of(self, mask: Input) -> Path:
+    def photo_of(self, mask: Input) -> Input:
         matches = self.by_stem.get(self._key(mask), [])
         matches = [photo for photo in matches if photo.stem == mask.stem] or matches
         if len(matches) != 1:
             raise InputError(f"{mask.source} has {len(matches)} photographs of its name in {self.place}, not one.")
-        return Path(matches[0].source)
+        return matches[0]
 
     @staticmethod
     def _key(item: Input) -> str:
@@ -80,14 +78,20 @@ class PhotoFinder:
         return str(path.parent / loose_stem(path))
 
 
-def _open_photo(item: Input, path: Path, shop: Workshop) -> tuple[View, np.ndarray]:
-    """Read a photograph, and keep a bare copy of it in the results folder."""
-    image, contents = read_image(path), path.read_bytes()
-    suffix, copy = bare_copy(contents, image)
+def _open_photo(item: Input, path: Path, shop: Workshop) -> tuple[View, np.ndarray, np.ndarray | None]:
+    """Read a photograph as `read_picture` does, and keep a bare copy of it in the results folder."""
+    image, valid = read_picture(path)
+    image = image if valid is None else fill_missing(image, valid)[0]
+    suffix, copy = bare_copy(path.read_bytes(), image)
     # The copy's digest does not change when someone only edits the photograph's tags.
     view = shop.new_view(item.name, item.stem, bytes_digest(copy), image.shape)
     view.shot, view.files["picture"] = read_shot(path), shop.write(f"pictures/{item.stem}{suffix}", copy)
-    return view, image
+    if valid is not None:
+        view.surface_px = int(np.count_nonzero(valid))
+    view.message = item.unusable_grid
+    if pages := unread_pages(path):
+        view.message += f" It holds {pages} more pages, which were not read. Save each as a file of its own."
+    return view, image, valid
 
 
 def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> bool:

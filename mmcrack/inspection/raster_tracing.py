@@ -9,21 +9,28 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
+from mmcrack.labels import CrackValue, binarize
 from mmcrack.labels.checks import check_size_matches
 from mmcrack.measure.sampling import Sampler, array_sampler
 from mmcrack.measure.skeleton import Skeleton, skeletonize
 from mmcrack.measure.trace import Trace
 from mmcrack.measure.tracing import trace_skeleton
-from mmcrack.sources.raster import CORE, Raster, within
+from mmcrack.sources.raster import CORE, Raster, open_dataset, within
 
 
-def trace_raster(raster: Raster, mask: Path, confidence: Path | None) -> list[Trace]:
-    """`mask` and `confidence` are GeoTIFFs of the raster's size."""
-    with rasterio.open(mask) as masks, rasterio.open(confidence) if confidence else nullcontext() as levels:
+def trace_raster(
+    raster: Raster, mask: Path, confidence: Path | None, is_photo: bool = True, crack_value: CrackValue = None
+) -> list[Trace]:
+    """`mask` and `confidence` are files of the raster's size. Widths are read on the raster if it `is_photo`."""
+    with open_dataset(mask) as masks, rasterio.open(confidence) if confidence else nullcontext() as levels:
         check_size_matches("The raster", raster.dataset.shape[::-1], mask.name, masks.shape[::-1])
 
         def read_mask(window: Window) -> np.ndarray:
-            return masks.read(1, window=window) > 127
+            bands = masks.read([1, 2, 3] if masks.count >= 3 else [1], window=window, masked=True).filled(0)
+            pixels = bands[0] if len(bands) == 1 else np.dstack(list(bands))
+            if crack_value is None and not pixels.any():
+                return np.zeros(pixels.shape[:2], bool)
+            return pixels > 0 if confidence else binarize(pixels, str(mask), crack_value)  # our own needs no check
 
         def read_grey(window: Window) -> np.ndarray:
             return cv2.cvtColor(raster.read(window), cv2.COLOR_RGB2GRAY)
@@ -37,7 +44,7 @@ def trace_raster(raster: Raster, mask: Path, confidence: Path | None) -> list[Tr
         if not any(len(part[0]) for part in parts):
             return []
         skeleton = Skeleton(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-        return trace_skeleton(skeleton, _sampler(raster, read_mask), _sampler(raster, read_grey))
+        return trace_skeleton(skeleton, _sampler(raster, read_mask), _sampler(raster, read_grey) if is_photo else None)
 
 
 def _sampler(raster: Raster, read: Callable[[Window], np.ndarray]) -> Sampler:

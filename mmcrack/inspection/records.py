@@ -17,6 +17,7 @@ class Options:
     Attributes:
         scales: the rows of the `--scales` file.
         standard: the name of the standard that `width_classes` come from, if they do.
+        skipped: the files in the source folders that the run did not read.
     """
 
     title: str = "Crack report"
@@ -26,6 +27,7 @@ class Options:
     width_classes: list[float] = field(default_factory=list)
     standard: str | None = None
     exports: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
 
 
 @dataclass

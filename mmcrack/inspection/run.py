@@ -23,7 +23,7 @@ from mmcrack.matching.overlaps import find_overlaps
 from mmcrack.measure.trace import Trace
 from mmcrack.report.drawings import draw_picture, preview_file
 from mmcrack.report.render import Rendered, export_names, render
-from mmcrack.sources.discovery import Input
+from mmcrack.sources.discovery import Input, skipped_files
 from mmcrack.sources.scales_file import match_scales
 
 
@@ -40,6 +40,7 @@ class Run:
         skip_done: keep an earlier run's result where the input, the method and the settings are the same.
     """
 
+    sources: Sequence[str]
     inputs: Sequence[Input]
     inspect: Callable[[Input, Workshop], tuple[InputRecord, list[Found]]]
     method: Callable[[Input], dict[str, str]]
@@ -70,7 +71,9 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
         with folder.generating(out, outputs), Store(out) as store:
             # Exports that are in the folder are written again, or they would contradict the report.
             store.options = options = dataclasses.replace(
-                options, exports=sorted({*options.exports, *store.options.exports})
+                options,
+                exports=sorted({*options.exports, *store.options.exports}),
+                skipped=skipped_files(run.sources, run.inputs),
             )
 
             def on_view(view: View, traces: Mapping[str, Trace], image: np.ndarray) -> None:
@@ -139,7 +142,10 @@ def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options
     """`options` count only for a video, whose overlay has the scale and the classes drawn in."""
     if item.is_live:
         return None
-    status, drawn_in = Path(item.source).stat(), options and dataclasses.replace(options, title="", exports=[])
+    status, drawn_in = (
+        Path(item.source).stat(),
+        options and dataclasses.replace(options, title="", exports=[], skipped=[]),
+    )
     return digest_of(
         __version__, method, run.marker_mm, run.settings, drawn_in, item.stem, status.st_size, status.st_mtime_ns
     )

@@ -10,13 +10,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 from tqdm import tqdm
 
 from mmcrack.errors import InputError, Stopped
-from mmcrack.files import atomic_path, csv_writer
+from mmcrack.files import csv_writer
 from mmcrack.images import encode_image
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inference.result import Result
@@ -57,7 +58,9 @@ class VideoJob:
 class _Frames:
     """Takes each frame's result in order, writes it out, and keeps only what the report needs."""
 
-    def __init__(self, item: Input, video: VideoReader, record: InputRecord, shop: Workshop, stack: ExitStack) -> None:
+    def __init__(
+        self, item: Input, video: VideoReader, record: InputRecord, shop: Workshop, stack: ExitStack, unfinished: Path
+    ) -> None:
         options = shop.store.options
         self.mm_per_px = match_scales(options.scales, shop.names)[0].get(item.name, options.mm_per_px)
         self.marker_mm, self.bounds = shop.marker_mm, options.width_classes
@@ -66,9 +69,7 @@ class _Frames:
         columns = ["frame", "time_s", *total_columns(self.classes.unit == "mm")]
         shop.store.note_written(record.files.values())
         self.write_row = stack.enter_context(csv_writer(shop.store.folder / record.files["frames"], columns))
-        self.writer = VideoWriter(
-            stack.enter_context(atomic_path(shop.store.folder / record.files["video"])), video.rate
-        )
+        self.writer = VideoWriter(unfinished, video.rate)
 
     def add(self, result: Result) -> None:
         mask, scale, time = result.mask, None, result.time or 0.0
@@ -108,6 +109,8 @@ def inspect_video(item: Input, shop: Workshop, job: VideoJob) -> tuple[InputReco
     record, stop = InputRecord(item.name, "video", files=files), shop.scheduler.stop
     found: list[Found] = []
     key_frames = KeyFrames()
+    # This name is no hidden one, since what was done must be found and played after a crash.
+    unfinished = shop.store.folder / f"overlays/{item.stem}.unfinished.mp4"
 
     def finish(result: Result) -> None:
         frames.add(result)
@@ -118,20 +121,22 @@ def inspect_video(item: Input, shop: Workshop, job: VideoJob) -> tuple[InputReco
 
     with ExitStack() as stack:
         video = stack.enter_context(VideoReader(item.source, job.every, job.max_size, stop))
-        frames = _Frames(item, video, record, shop, stack)
+        frames = _Frames(item, video, record, shop, stack, unfinished)
         try:
             _feed(finish, job.for_frames, video)
             if stop.is_set():
                 raise Stopped(f"Stopped by the user after {video.end_time:.1f} s.")
         except InputError as error:
             if not frames.times or (isinstance(error, Stopped) and not job.keep_partial):
+                stack.callback(unfinished.unlink, missing_ok=True)
                 raise
             record.status, record.message = "partial", f"{error} The {len(frames.times):,} frames so far are kept."
         finally:
             frames.writer.close(video.end_time)
+    unfinished.replace(shop.store.folder / files["video"])
     inspect(key_frames.finish())
     if video.damaged:
-        record.message += f" Skipped damaged frames: {video.damaged:,}."
+        record.message += f" It has damaged frames: {video.damaged:,}."
     if frames.without_marker:
         record.message += f" No marker was found in {frames.without_marker:,} frames."
     record.video = frames.describe(video)

@@ -58,6 +58,12 @@ class Workshop:
         write_bytes(self.store.folder / name, contents)
         return name
 
+    def note_supplied(self, view: View, mask: Path, has_photo: bool) -> None:
+        """Record that the view's mask is an input. One in the results folder must not be cleared away as a leftover."""
+        view.mask_origin = "supplied" if has_photo else "alone"
+        if mask.resolve().is_relative_to(folder := self.store.folder.resolve()):
+            view.files["source"] = mask.resolve().relative_to(folder).as_posix()
+
     def has_repainted_mask(self, view: View) -> bool:
         """Whether a person has repainted the view's mask. One that was painted for another picture is moved aside."""
         mask = view.files["mask"]
@@ -70,13 +76,15 @@ class Workshop:
         view.message += f" Its mask was repainted for an earlier picture of this name, and is kept as {aside.name}."
         return False
 
-    def detect(self, view: View, image: np.ndarray, predictor: Predictor) -> tuple[Found, np.ndarray]:
+    def detect(
+        self, view: View, image: np.ndarray, predictor: Predictor, valid: np.ndarray | None = None
+    ) -> tuple[Found, np.ndarray]:
         """Find the cracks and write the mask, or measure a mask that a person has repainted. Returns the mask too."""
         view.files["mask"] = f"masks/{view.stem}.png"
         if self.has_repainted_mask(view):
             mask = read_repainted(self.store.folder, view)
             return self.measure(view, image, mask)
-        result = predictor.predict(image)
+        result = predictor.predict(image, valid)
         mask, confidence = result.mask, result.confidence
         del result  # its probabilities are a third of the memory that a large photograph needs
         found, mask = self.measure(view, image, mask, confidence)

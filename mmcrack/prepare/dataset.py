@@ -12,20 +12,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image
 from tqdm import tqdm
 
 from mmcrack import zoo
 from mmcrack.datasets.layouts import MANIFEST, PREPARED_FORMAT
-from mmcrack.errors import InputError
-from mmcrack.images import read_image, write_image
+from mmcrack.errors import InputError, name_some
+from mmcrack.images import opened, orientation_of, read_image, turned, write_image
 from mmcrack.inspection.store import STORE_NAME
 from mmcrack.labels import CrackValue, read_mask
 from mmcrack.labels.checks import check_size_matches, raise_problems
-from mmcrack.labels.shapes import LINE_WIDTH_PX, Annotation, draw
+from mmcrack.labels.shapes import BACKGROUND, LINE_WIDTH_PX, Annotation, draw, reading
 from mmcrack.prepare.config import finetune_config
 from mmcrack.prepare.contact_sheet import contact_sheet, shown, thumbnail
-from mmcrack.prepare.discovery import Labelled, discover, reading
+from mmcrack.prepare.discovery import Labelled, discover
 from mmcrack.prepare.duplicates import Fingerprint, fingerprint, related_pairs
 from mmcrack.prepare.reviewed import read_reviewed
 from mmcrack.prepare.splits import assign_splits, named_alike
@@ -40,6 +40,8 @@ class Choices:
     crack_value: CrackValue = None
     line_width: float = LINE_WIDTH_PX
     start_from: str = zoo.DEFAULT
+    unlabelled: str | None = None  # what frames with no shapes are: `crack-free` or `skip`
+    turned: str | None = None  # as in `Annotation`, where the labels do not say
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,29 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
     """Write the data set, all of it or none, and return its manifest."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Give --out a new folder.")
+    with tempfile.TemporaryDirectory() as unpacked:
+        return _prepare(source, out, choices, Path(unpacked))
+
+
+def _prepare(source: Path, out: Path, choices: Choices, unpacked: Path) -> dict:
     root = source if source.is_dir() else source.parent
     overlapping: list[list[Path]] = []
     if (source / STORE_NAME).is_file() and not choices.format:
         annotations, unlabelled, overlapping = read_reviewed(source)
         format_name, items = "reviewed", [Labelled(annotation.picture, annotation) for annotation in annotations]
     else:
-        format_name, items, unlabelled = discover(source, choices.format)
-    items = _only_cracks(items, choices.classes)
-    names = [item.picture.relative_to(root) for item in items]
+        format_name, items, unlabelled = discover(source, choices.format, unpacked)
+    unfinished = [item.picture for item in items if isinstance(item.label, Annotation) and not item.label.is_finished]
+    if unfinished and not choices.unlabelled:
+        raise InputError(
+            f"{len(unfinished)} of the {len(items)} frames have no shapes: {name_some(unfinished, 3)}. If someone has "
+            "checked that they show no crack, give --unlabelled crack-free. If not, give --unlabelled skip."
+        )
+    if choices.unlabelled == "skip":
+        skipped = set(unfinished)
+        items, unlabelled = [item for item in items if item.picture not in skipped], unlabelled + unfinished
+    _mark_cracks(items, choices.classes)
+    names = [item.picture.relative_to(unpacked if unpacked in item.picture.parents else root) for item in items]
 
     def check(item: Labelled) -> _Checked | InputError:
         try:
@@ -79,7 +95,7 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
         position = {item.picture: index for index, item in enumerate(items)}
         related = {(position[a], position[b]) for a, b in overlapping if a in position and b in position}
         related |= related_pairs([item.fingerprint for item in checked]) | named_alike(names)
-        splits, groups = assign_splits(names, related)
+        splits, groups = assign_splits(names, related, [item.split for item in items])
         stems = _unique_stems(names)
         manifest = dict(
             format_version=PREPARED_FORMAT,
@@ -119,16 +135,15 @@ def prepare(source: Path, out: Path, choices: Choices) -> dict:
     return manifest
 
 
-def _only_cracks(items: list[Labelled], classes: Sequence[str]) -> list[Labelled]:
-    annotations = [item.label for item in items if isinstance(item.label, Annotation)]
-    found = Counter(shape.label.strip().casefold() for annotation in annotations for shape in annotation.shapes)
+def _mark_cracks(items: list[Labelled], classes: Sequence[str]) -> None:
+    shapes = [shape for item in items if isinstance(item.label, Annotation) for shape in item.label.shapes]
+    found = Counter(shape.label.strip().casefold() for shape in shapes if shape.label != BACKGROUND)
     wanted = {name.strip().casefold() for name in classes}
     if (len(found) > 1 and not wanted) or not wanted <= set(found):
         listed = ", ".join(f"{name} ({count})" for name, count in found.most_common()) or "none, since they are masks"
         raise InputError(f"The labels' classes are: {listed}. Say which are cracks with --crack-class.")
-    for annotation in annotations if wanted else []:
-        annotation.shapes = [shape for shape in annotation.shapes if shape.label.strip().casefold() in wanted]
-    return items
+    for shape in shapes:
+        shape.is_crack = shape.label.strip().casefold() in (wanted or found)
 
 
 def _mask(item: Labelled, size: tuple[int, int], choices: Choices) -> np.ndarray:
@@ -137,15 +152,22 @@ def _mask(item: Labelled, size: tuple[int, int], choices: Choices) -> np.ndarray
         mask = read_mask(label, choices.crack_value)
         check_size_matches(item.picture, size, label, mask.shape[::-1])
         return mask
-    with Image.open(item.picture) as stored, reading(label.origin):
+    with opened(item.picture) as stored:
+        stored_size, orientation = stored.size, orientation_of(stored)
+    with reading(label.origin):
         # Some tools ignore a photograph's rotation tag. The size that they record gives them away.
-        if label.size == stored.size != size:
-            unturned = Image.fromarray(draw(label, stored.size, choices.line_width))
-            unturned.getexif()[ExifTags.Base.Orientation] = stored.getexif()[ExifTags.Base.Orientation]
-            return np.asarray(ImageOps.exif_transpose(unturned))
-        check_size_matches(item.picture, size, label.origin, label.size or size)
+        if not label.size == stored_size != size:
+            check_size_matches(item.picture, size, label.origin, label.size or size)
+        elif label.shapes and not (label.turned or choices.turned):
+            raise InputError(
+                f"{item.picture.name} has a rotation tag, and {label.origin} gives the size of the unturned picture. "
+                "Give --rotated-labels stretched if the labels come from Label Studio, or --rotated-labels stored if "
+                "the tool showed the picture on its side. Then check the contact sheet."
+            )
+        elif (label.turned or choices.turned) == "stored":
+            return np.asarray(turned(Image.fromarray(draw(label, stored_size, choices.line_width)), orientation))
         mask = draw(label, size, choices.line_width)
-    if label.shapes and not mask.any():
+    if any(shape.is_crack for shape in label.shapes) and not mask.any():
         raise InputError(f"The shapes for {item.picture.name} in {label.origin} cover no pixel of it.")
     return mask
 

@@ -1,25 +1,27 @@
 """Finding the labelled pictures in a folder, whatever tool labelled them."""
 
+import base64
+import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-import yaml
-
 from mmcrack.datasets.layouts import is_prepared
 from mmcrack.errors import InputError, name_some
-from mmcrack.files import IMAGE_SUFFIXES, walk_files
+from mmcrack.files import walk_files, write_bytes
+from mmcrack.images import picture_suffixes
 from mmcrack.labels.formats.coco import read_coco
 from mmcrack.labels.formats.cvat import read_cvat
 from mmcrack.labels.formats.labelme import read_labelme
 from mmcrack.labels.formats.yolo import read_yolo
 from mmcrack.labels.pairing import loose_stem, pair_by_stem
-from mmcrack.labels.shapes import Annotation
+from mmcrack.labels.shapes import Annotation, reading, split_named
+from mmcrack.prepare import yolo_folders
+from mmcrack.prepare.splits import folder_split
 
 FORMATS = ("labelme", "cvat", "coco", "yolo", "masks")
 _MASK_WORD = r"(^|[_ -])(masks?|labs?|labels?|gt|annotations?|ann|ground.?truths?)$"
@@ -30,15 +32,21 @@ _PICTURE_WORD = r"(^|[_ -])(images?|imgs?|photos?|pictures?|rgb)$"
 class Labelled:
     picture: Path
     label: Path | Annotation  # a mask file, or shapes
+    split: str | None = None  # if the labels name one
 
 
-def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelled], list[Path]]:
-    """The format, the labelled pictures, and the pictures that have no label."""
+def discover(
+    source: Path, chosen: str | None = None, scratch: Path | None = None
+) -> tuple[str, list[Labelled], list[Path]]:
+    """The format, the labelled pictures, and the pictures that have no label.
+
+    Pictures that exist only inside a LabelMe file are written below `scratch`.
+    """
     if not source.exists():
         raise InputError(f"{source} does not exist.")
     root = source if source.is_dir() else source.parent
     files = list(walk_files(root, skip=is_prepared))
-    pictures = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+    pictures = [path for path in files if path.suffix.lower() in picture_suffixes()]
     documents = files if source.is_dir() else [source]
     find = _picture_finder(pictures)
     beside = {path.with_suffix(""): path for path in pictures}
@@ -48,13 +56,24 @@ def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelle
         own = beside.get(origin.with_suffix(""))
         return find(name, origin) if own is None or PureWindowsPath(name).stem == own.stem else own
 
+    def read_own(path: Path, document: dict, find: Callable[[str, Path], Path]) -> list[Annotation]:
+        if scratch and document.get("imageData") and path.with_suffix("") not in beside:
+            unpacked = scratch / path.relative_to(root).with_suffix(
+                PureWindowsPath(document.get("imagePath") or "").suffix or ".png"
+            )
+            with contextlib.suppress(InputError):
+                return [read_labelme(path, document, find)]
+            write_bytes(unpacked, base64.b64decode(document["imageData"]))
+            return [read_labelme(path, document, lambda *_: unpacked)]
+        return [read_labelme(path, document, find)]
+
     json_files = _with_suffix(documents, ".json")
     readers: dict[str, Callable[[], list[Labelled]]] = {
-        "labelme": lambda: _from_json(json_files, "shapes", lambda *args: [read_labelme(*args)], find_beside),
+        "labelme": lambda: _from_json(json_files, "shapes", read_own, find_beside),
         "cvat": lambda: _from_xml(documents, find),
         "coco": lambda: _from_json(json_files, "annotations", read_coco, find),
         "yolo": lambda: _from_yolo(documents, pictures, root),
-        "masks": lambda: _from_masks(pictures, root) if source.is_dir() else [],
+        "masks": lambda: _from_masks(pictures, files, root) if source.is_dir() else [],
     }
     found = {name: items for name in ([chosen] if chosen else FORMATS[:-1]) if (items := readers[name]())}
     # Last, because annotation tools leave pictures with names like labels.jpg lying about.
@@ -79,19 +98,6 @@ def discover(source: Path, chosen: str | None = None) -> tuple[str, list[Labelle
     )
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Name the file in whatever a malformed one raises."""
-    try:
-        yield
-    except InputError:
-        raise
-    except KeyError as error:
-        raise InputError(f"{path} has no entry for {error}.") from None
-    except (ValueError, TypeError, AttributeError, IndexError, OSError, SyntaxError, yaml.YAMLError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
-
-
 def _with_suffix(files: Sequence[Path], suffix: str) -> list[Path]:
     return [path for path in files if path.suffix.lower() == suffix]
 
@@ -107,7 +113,7 @@ def _from_json(files: list[Path], key: str, read: Callable[..., list[Annotation]
             else:
                 others.append(path)
     files[:] = others
-    return [Labelled(annotation.picture, annotation) for annotation in annotations]
+    return [Labelled(annotation.picture, annotation, annotation.split) for annotation in annotations]
 
 
 def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
@@ -117,26 +123,21 @@ def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
             root = ElementTree.parse(path).getroot()
             if root.tag == "annotations":
                 annotations += read_cvat(path, root, find)
-    return [Labelled(annotation.picture, annotation) for annotation in annotations]
+    return [Labelled(annotation.picture, annotation, annotation.split) for annotation in annotations]
 
 
 def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> list[Labelled]:
     by_place = defaultdict(list)
     for path in pictures:
         by_place[_place(path, root)].append(path)
-    texts = [path for path in _with_suffix(files, ".txt") if path.name != "classes.txt"]
+    texts = [path for path in _with_suffix(files, ".txt") if path.name not in yolo_folders.NAME_LISTS]
     if not any(_place(path, root) in by_place for path in texts):
         return []
     in_labels = [path for path in texts if "labels" in path.relative_to(root).parts]
     if orphans := [path for path in in_labels if _place(path, root) not in by_place]:
         raise InputError(f"No picture was found for {name_some(orphans)}.")
-    names: dict[int, str] = {}
-    for path in _with_suffix(files, ".yaml"):
-        with reading(path):
-            listed = (yaml.safe_load(path.read_bytes()) or {}).get("names", [])
-            names |= {
-                int(key): str(name) for key, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
-            }
+    descriptions = yolo_folders.read_descriptions(files)
+    names, splits = yolo_folders.class_names(descriptions), yolo_folders.listed_splits(descriptions, pictures)
     items = []
     for path in texts:
         found = by_place[_place(path, root)]
@@ -145,11 +146,20 @@ def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> l
             raise InputError(f"{path} could label any of {name_some(found)}. Keep only the photograph under that name.")
         if found:
             with reading(path):
-                items.append(Labelled(found[0], read_yolo(path, found[0], names)))
+                items.append(Labelled(found[0], read_yolo(path, found[0], names), splits.get(found[0])))
     return items
 
 
-def _from_masks(pictures: Sequence[Path], root: Path) -> list[Labelled]:
+def _from_masks(pictures: Sequence[Path], files: Sequence[Path], root: Path) -> list[Labelled]:
+    if voc_masks := [path for path in pictures if "SegmentationClass" in path.parts]:  # as CVAT exports masks
+        lists = [path for path in _with_suffix(files, ".txt") if "ImageSets" in path.parts and split_named(path.stem)]
+        splits = {
+            Path(line).name: split_named(path.stem)
+            for path in lists
+            for line in path.read_text("utf-8-sig").splitlines()
+        }
+        pairs = pair_by_stem([path for path in pictures if "JPEGImages" in path.parts], voc_masks)
+        return [Labelled(picture, mask, splits.get(picture.stem)) for picture, mask in pairs]
     masks = {path for path in pictures if _is_mask(path.relative_to(root))}
     if not masks:  # x.png beside x.jpg
         photos = {path.with_suffix("") for path in pictures if path.suffix.lower() != ".png"}
@@ -181,17 +191,18 @@ def _place(path: Path, root: Path) -> tuple[str, ...]:
     return (*filter(None, folders), path.stem)
 
 
-def _picture_finder(pictures: Sequence[Path]) -> Callable[[str, Path], Path]:
+def _picture_finder(pictures: Sequence[Path]) -> Callable[..., Path]:
     by_stem, folders = defaultdict(list), {path.parent for path in pictures}
     for path in pictures:
         by_stem[loose_stem(path)].append(path)
 
-    def find(name: str, origin: Path) -> Path:
+    def find(name: str, origin: Path, split: str | None = None) -> Path:
         """Files get moved, so take the picture whose path ends most like `name`, and then the nearest."""
         wanted = PureWindowsPath(name)  # which understands both kinds of slash
         candidates = by_stem[loose_stem(Path(wanted.name))] or by_stem[loose_stem(origin)]
         if origin.parent in folders and len(wanted.parts) == 1:  # it lies among its pictures, so not in another folder
             candidates = [path for path in candidates if origin.parent in path.parents]
+        candidates = [path for path in candidates if split and folder_split(path) == split] or candidates
         ranks = [
             (_shared(path.parts[::-1], wanted.parts[::-1]), _shared(path.parts, origin.parts)) for path in candidates
         ]

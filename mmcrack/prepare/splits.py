@@ -9,9 +9,9 @@ import numpy as np
 
 from mmcrack.datasets.layouts import SHARES, hashed_split
 from mmcrack.errors import InputError
+from mmcrack.labels.shapes import split_named
 from mmcrack.measure.graph import components
 
-_GIVEN = re.compile(r"(train|val|test)(id|idation|ing)?(\d*|[_ -]?(crop|set|img|images?|photos))")
 _COPY = re.compile(r"(_(jpe?g|png))?\.rf\.[0-9a-f]+$")  # Roboflow's augmented copies
 _CROP = re.compile(r"( \(\d+\)|-\d{1,2}|_\d{1,5}_\d{1,5}|[_-](crop|tile|patch)[_-]?\d+)$")
 
@@ -33,21 +33,25 @@ def named_alike(paths: Sequence[Path]) -> set[tuple[int, int]]:
     return pairs
 
 
-def _given_split(path: Path) -> str:
-    matches = (_GIVEN.fullmatch(folder.lower()) for folder in reversed(path.parent.parts))
-    return next((match[1] for match in matches if match), "train")
+def folder_split(path: Path) -> str | None:
+    """The split that the innermost folder with such a name gives."""
+    return next(filter(None, map(split_named, reversed(path.parent.parts))), None)
 
 
-def assign_splits(paths: Sequence[Path], related: Collection[tuple[int, int]]) -> tuple[list[str], list[list[int]]]:
+def assign_splits(
+    paths: Sequence[Path], related: Collection[tuple[int, int]], given: Sequence[str | None] = ()
+) -> tuple[list[str], list[list[int]]]:
     """Each picture's split, and the groups of related pictures.
 
-    A split that a picture's folder names is kept. The splits that no folder names are drawn, a whole group at a
-    time, by a hash of the name.
+    A split that the labels have `given`, or that a picture's folder names, is kept. The other splits are drawn, a
+    whole group at a time, by a hash of the name.
     """
     group_of = components(np.array(sorted(related), int).reshape(-1, 2).T, len(paths))
     order = np.argsort(group_of, kind="stable")
     groups = [part.tolist() for part in np.split(order, np.flatnonzero(np.diff(group_of[order])) + 1)]
-    splits = [_given_split(path) for path in paths]
+    splits = [
+        named or folder_split(path) or "train" for path, named in zip(paths, given or [None] * len(paths), strict=True)
+    ]
     shares = {split: share for split, share in SHARES.items() if split == "train" or split not in splits}
     free = [group for group in groups if all(splits[index] == "train" for index in group)]
     drawn = [hashed_split(paths[group[0]].stem, shares) for group in free]

@@ -18,6 +18,7 @@ from mmcrack.report import tables
 from mmcrack.report.drawings import draw_picture
 from mmcrack.report.geojson import is_on_earth, write_geojson
 from mmcrack.report.page import write_report
+from mmcrack.report.templating import counted
 from mmcrack.sources.scales_file import match_scales
 
 _EXPORT_NAMES = {"xlsx": "cracks.xlsx", "dxf": "dxf", "geojson": "cracks.geojson"}
@@ -81,7 +82,11 @@ def render(store: Store) -> Rendered:
         write_text(path, json.dumps(rendered.summary, indent=2) + "\n")
     with outputs.writing("report.html") as path:
         write_report(path, findings, rendered.summary, rendered.notes, outputs.used)
-    owners: list[InputRecord | View] = [*findings.inputs, *(picture.view for picture in findings.pictures), *store.set_aside_views()]
+    owners: list[InputRecord | View] = [
+        *findings.inputs,
+        *(picture.view for picture in findings.pictures),
+        *store.set_aside_views(),
+    ]
     remove_unused_files(store, outputs.used | {name for owner in owners for name in owner.files.values()})
     return rendered
 
@@ -160,6 +165,9 @@ def _notes(findings: Findings, store: Store) -> list[str]:
             "These have no place on Earth, so are not in cracks.geojson",
             [p for p in findings.pictures if not is_on_earth(p)],
         )
+    if options.skipped:
+        count = counted(len(options.skipped), "file")
+        notes.append(f"Skipped {count} of a kind that is not read: {name_some(options.skipped, 20)}.")
     if findings.unused_scales:
         notes.append(f"These rows of the scales name no input: {name_some(findings.unused_scales)}.")
     if aside := list(dict.fromkeys(view.input for view in store.set_aside_views())):

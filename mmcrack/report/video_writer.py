@@ -12,7 +12,10 @@ _TICKS_PER_SECOND = 90_000
 
 class VideoWriter:
     def __init__(self, path: Path, rate: float) -> None:
-        self._container = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"})
+        # The file is written in fragments, so that it plays however the run ends. Closing it makes it a plain MP4.
+        layout = {"movflags": "+hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._container = av.open(f"file:{path}", "w", format="mp4", options=layout)
         # Without B-frames packets come in order, so each lasts until the next.
         options = {"preset": "superfast", "crf": "23", "bf": "0"}
         self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
@@ -22,7 +25,7 @@ class VideoWriter:
     def write(self, image: np.ndarray, time: float) -> None:
         if self.frames == 0:
             self._configure(*image.shape[:2])
-        height, width = self._stream.height, self._stream.width
+        height, width = self._stream.codec_context.height, self._stream.codec_context.width
         # Browsers play only even sizes, and a stream may change its size midway.
         image = cv2.copyMakeBorder(image, 0, image.shape[0] % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
         if image.shape[:2] != (height, width):
@@ -39,10 +42,10 @@ class VideoWriter:
                 self._release(round(end_time * _TICKS_PER_SECOND))
 
     def _configure(self, height: int, width: int) -> None:
-        stream = self._stream
-        stream.height, stream.width, stream.pix_fmt = height + height % 2, width + width % 2, "yuv420p"
-        stream.time_base = stream.codec_context.time_base = Fraction(1, _TICKS_PER_SECOND)
-        stream.codec_context.colorspace = 6  # BT.601, which is what OpenCV converts to
+        codec = self._stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = height + height % 2, width + width % 2, "yuv420p"
+        self._stream.time_base = codec.time_base = Fraction(1, _TICKS_PER_SECOND)
+        codec.colorspace = 6  # BT.601, which is what OpenCV converts to
 
     def _mux(self, packets: list[av.Packet]) -> None:
         for packet in packets:

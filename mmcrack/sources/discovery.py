@@ -5,13 +5,21 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from mmcrack.errors import InputError
+from mmcrack.errors import InputError, name_some
 from mmcrack.files import is_generated, walk_files
+from mmcrack.images import RAW_SUFFIXES
 from mmcrack.sources.addresses import camera_of, is_url, public_name
 
-VIDEO_SUFFIXES = frozenset(".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split())  # noqa: SIM905
+# FFmpeg's own list would take in text files, sounds and still pictures too.
+_VIDEOS = """.3g2 .3gp .asf .avi .dv .flv .h264 .hevc .m2t .m2ts .m2v .m4v .mjpeg .mkv .mod .mov .mp4 .mpeg .mpg .mts
+.mxf .ogv .ts .vob .webm .wmv"""
+VIDEO_SUFFIXES = frozenset(_VIDEOS.split())
+# World files, overviews, sidecars of picture editors, and what drones and phones save beside a video.
+_COMPANIONS = ".aae .j2w .jgw .jpgw .lrf .lrv .mrk .msk .ovr .pgw .pngw .prj .srt .tfw .thm .tifw .wld .xml .xmp"
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,48 @@ class Input:
 
     @property
     def is_raster(self) -> bool:
-        if Path(self.source).suffix.lower() not in (".tif", ".tiff"):
-            return False
-        from mmcrack.sources.raster import is_georeferenced  # slow to import
+        return self._georeferencing[0]
 
-        return is_georeferenced(Path(self.source))
+    @property
+    def unusable_grid(self) -> str:
+        """Why its georeferencing is not used, if it has some that is not."""
+        return self._georeferencing[1]
+
+    @cached_property
+    def _georeferencing(self) -> tuple[bool, str]:
+        path = Path(self.source)
+        suffix = path.suffix.lower()
+        world_files = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld", f"{path.suffix}.aux.xml")
+        has_world_file = any(
+            Path(f"{path.with_suffix('')}{form}").exists() for each in world_files for form in (each, each.upper())
+        )
+        if suffix not in (".tif", ".tiff", ".jp2") and not has_world_file:
+            return False, ""
+        from mmcrack.sources.raster import check_georeferencing  # slow to import
+
+        return check_georeferencing(path)
+
+
+def skipped_files(sources: Sequence[str], inputs: Sequence[Input]) -> list[str]:
+    """The visible files below the source folders that are no input, nor a known companion of one."""
+    read = {Path(item.source).with_suffix("") for item in inputs}
+    sourced = {Path(item.source) for item in inputs}
+
+    def is_companion(path: Path) -> bool:
+        suffix = path.suffix.lower()
+        return (
+            suffix in _COMPANIONS.split()
+            or path.name.lower() in _SYSTEM_FILES
+            or (suffix in RAW_SUFFIXES and path.with_suffix("") in read)
+        )
+
+    return [
+        path.relative_to(root).as_posix()
+        for root in map(Path, sources)
+        if root.is_dir()
+        for path in walk_files(root, is_generated, lambda error: None)
+        if path not in sourced and not is_companion(path) and not is_generated(path)
+    ]
 
 
 def find_inputs(sources: Sequence[str], suffixes: Collection[str]) -> list[Input]:
@@ -56,7 +101,8 @@ def find_inputs(sources: Sequence[str], suffixes: Collection[str]) -> list[Input
                 (str(file), below, PurePosixPath(*root.resolve().parts[1:])),
             )
     if not found:
-        raise InputError(f"Nothing to read in {', '.join(sources)}. Looked for {' '.join(sorted(suffixes))}.")
+        others = f" It holds {name_some(skipped)}." if (skipped := skipped_files(sources, [])) else ""
+        raise InputError(f"Nothing in {', '.join(sources)} is of a kind that can be read, such as JPEG or PNG.{others}")
     return _named(list(found.values()))
 
 

@@ -9,27 +9,48 @@ from typing import Any
 import cv2
 import numpy as np
 import rasterio
+from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import CRSError, NodataShadowWarning, NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from mmcrack.errors import InputError
-from mmcrack.images import to_bytes, white_level
+from mmcrack.pixel_values import count_above_whites, to_bytes, white_level
 from mmcrack.sources.grid import Grid
 
 MAX_PIXELS = 10**11
 CORE, MARGIN = 2048, 128
+_DRIVERS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG", ".jp2": "JP2OpenJPEG", ".bmp": "BMP", ".webp": "WEBP"}
 _CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 
 
-def is_georeferenced(path: Path) -> bool:
+def check_georeferencing(path: Path) -> tuple[bool, str]:
+    """Whether a file is a raster with a grid that can be used and, if it has one that cannot, why not."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with rasterio.open(path, driver="GTiff") as dataset:
-                return dataset.crs is not None and not dataset.transform.is_identity
-    except RasterioError:
-        return False  # the picture reader will say what is wrong with it
+        with open_dataset(path) as dataset:
+            crs, transform = _crs_of(dataset), dataset.transform
+    except (RasterioError, CRSError):
+        return False, ""  # the picture reader will say what is wrong with it
+    if transform.is_identity:
+        return False, ""
+    if crs is None:
+        return False, "Its grid names no coordinate system, and so no unit. It is read as a photograph."
+    if crs.to_epsg() == 32630 and abs(transform.c) + abs(transform.f) < 1e4:  # far off the coast, and outside the zone
+        return False, "Its grid is the one that OpenDroneMap writes when it has no GPS. It is read as a photograph."
+    return True, ""
+
+
+def open_dataset(path: Path) -> rasterio.DatasetReader:
+    """The driver is named, since some of GDAL's others would follow addresses in the file."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        return rasterio.open(path, driver=_DRIVERS.get(path.suffix.lower(), "GTiff"))
+
+
+def _crs_of(dataset: rasterio.DatasetReader) -> CRS | None:
+    """GDAL reads a picture's world file, but not the `.prj` file that goes with it."""
+    beside = [path for suffix in (".prj", ".PRJ") if (path := Path(dataset.name).with_suffix(suffix)).is_file()]
+    return dataset.crs or (CRS.from_wkt(beside[0].read_text("utf-8-sig", "replace"), True) if beside else None)
 
 
 @contextmanager
@@ -38,7 +59,7 @@ def open_raster(path: Path, white: float | None = None) -> Iterator["Raster"]:
     try:
         with (
             rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, PROJ_NETWORK="OFF"),
-            rasterio.open(path, driver="GTiff") as dataset,
+            open_dataset(path) as dataset,
         ):
             yield Raster(dataset, white)
     except RasterioError as error:
@@ -47,14 +68,16 @@ def open_raster(path: Path, white: float | None = None) -> Iterator["Raster"]:
 
 class Raster:
     def __init__(self, dataset: rasterio.DatasetReader, white: float | None) -> None:
-        self.dataset = dataset
+        self.dataset, self.crs = dataset, _crs_of(dataset)
         if dataset.width * dataset.height > MAX_PIXELS:
             raise InputError(f"{dataset.name} is over the limit of {MAX_PIXELS // 10**9} gigapixels. Split it first.")
         roles = dataset.colorinterp
         named = [
             roles.index(role) + 1 for role in (ColorInterp.red, ColorInterp.green, ColorInterp.blue) if role in roles
         ]
-        self._bands = named if len(named) == 3 else [1, 2, 3] if dataset.count >= 3 else [1]
+        self._alpha = [index for index, role in enumerate(roles, start=1) if role == ColorInterp.alpha]
+        others = [index for index in dataset.indexes if index not in self._alpha] or [1]
+        self._bands = named if len(named) == 3 else others[:3] if len(others) >= 3 else others[:1]
         self._palette = None
         if roles[0] == ColorInterp.palette:
             self._palette = np.array([colour[:3] for _, colour in sorted(dataset.colormap(1).items())], np.uint8)
@@ -84,20 +107,25 @@ class Raster:
         return self.read(Window(left, top, width, height), shape)
 
     def valid(self, window: Window) -> np.ndarray:
-        return self.dataset.dataset_mask(window=window) > 0
+        """Which pixels hold data. GDAL's own mask heeds only one of a no-data value and an alpha band."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NodataShadowWarning)
+            valid = self.dataset.read_masks(self._bands, window=window).any(axis=0)
+        if self.dataset.dtypes[0].startswith("float"):
+            valid &= np.isfinite(self.dataset.read(self._bands[0], window=window))
+        return valid & (self.dataset.read(self._alpha[0], window=window) > 0) if self._alpha else valid
 
     def grid(self) -> dict[str, Any]:
         """Its georeferencing and the scale at its centre, as plain values."""
         centre = np.array([self.dataset.width, self.dataset.height]) / 2
-        return Grid(self.dataset.transform[:6], self.dataset.crs).as_record(centre) | {"white": self._white}
+        return Grid(self.dataset.transform[:6], self.crs).as_record(centre) | {"white": self._white}
 
     def _find_white(self) -> int:
         if self.dataset.dtypes[0] == "uint8":
             return 255
         # Every window, since a sample of them may hold nothing but no-data.
-        blocks = (self.dataset.read(self._bands, window=core, masked=True).filled(0) for core, _ in self.windows())
-        peak = max(float(block.max(initial=0, where=np.isfinite(block))) for block in blocks)
-        return white_level(peak, np.dtype(self.dataset.dtypes[0]).kind == "f")
+        blocks = (self.dataset.read(self._bands, window=core)[:, self.valid(core)] for core, _ in self.windows())
+        return white_level(np.sum([count_above_whites(block) for block in blocks], axis=0))
 
 
 def within(core: Window, padded: Window) -> tuple[slice, slice]:

@@ -1,12 +1,14 @@
 """Frames from a video file, a stream or a camera, decoded on a thread of their own."""
 
 import contextlib
+import itertools
 import queue
 import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any
 
 import av
@@ -18,6 +20,7 @@ from mmcrack.sources.addresses import camera_of, is_url, public_name
 
 _TIMEOUT_S = 10
 _READ_AHEAD = 4
+_SHORTEST_FRAME_S = 0.001
 _MISSING_TAIL_S = 0.3  # containers round their durations; more than this, and frames are missing
 # Before version 19, which Python 3.10 cannot have, PyAV refuses a file whose title is not UTF-8 unless told otherwise.
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -36,7 +39,7 @@ class VideoReader:
     Attributes:
         live: the source does not wait, so stale frames are dropped.
         dropped: how many have been.
-        damaged: how many packets could not be decoded, and were skipped.
+        damaged: how many frames FFmpeg could not decode, or had to patch up.
         zoom: the size of the frames handed on, over the source's.
         end_time: seconds from the start to the end of the last frame handed on, or of the source once it is over.
     """
@@ -105,10 +108,12 @@ class VideoReader:
 
     def _decode_all(self) -> None:
         start, time = None, -1.0
-        for number, frame in enumerate(self._decoded_frames()):
+        for number, frame in enumerate(_deinterlaced(self._decoded_frames())):
             if self._closing.is_set():
                 return
             stamp = self._decoded_s + (start or 0) if frame.time is None else frame.time
+            if self.live:  # a camera's own time stamps may be made up, as those of MJPEG over HTTP are
+                stamp = max(monotonic(), (start or 0) + time + _SHORTEST_FRAME_S)
             if start is None or stamp - start <= time:  # the first frame, or a clock that has jumped back
                 start = stamp - self._decoded_s
             time = stamp - start
@@ -123,16 +128,25 @@ class VideoReader:
             raise InputError(f"{self.name} is cut short: it ends after {self._decoded_s:.1f} s.")
 
     def _decoded_frames(self) -> Iterator[av.VideoFrame]:
-        for packet in self._container.demux():
+        for packet in self._packets():
             if packet.pts is not None and packet.time_base:
                 self._read_until_s = max(
                     self._read_until_s, float((packet.pts + (packet.duration or 0)) * packet.time_base)
                 )
             if packet.stream is self._stream:
                 try:
-                    yield from self._stream.decode(packet)
+                    for frame in self._stream.decode(packet):
+                        self.damaged += frame.is_corrupt or packet.is_corrupt
+                        yield frame
                 except av.InvalidDataError:
                     self.damaged += 1
+
+    def _packets(self) -> Iterator[av.Packet]:
+        while not self._closing.is_set():
+            try:
+                return (yield from self._container.demux())
+            except BlockingIOError:  # a camera on macOS says so until it has a frame
+                sleep(0.005)
 
     def _is_cut_short(self) -> bool:
         stream, slack = self._stream, _MISSING_TAIL_S + 2 / self.rate
@@ -159,8 +173,39 @@ class VideoReader:
         width, height = np.maximum(size.round(), 1).astype(int).tolist()
         if (width, height) != (frame.width, frame.height):
             image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
-        turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
-        return cv2.rotate(image, turn[frame.rotation % 360]) if frame.rotation % 360 in turn else image
+        return _as_displayed(image, frame)
+
+
+def _as_displayed(image: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
+    """Turn and mirror a frame by its display matrix."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    if data is None:
+        return image
+    a, b, _, c, d = np.frombuffer(data, np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        image, a, d = cv2.transpose(image), c, b
+    return np.ascontiguousarray(image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+
+
+def _deinterlaced(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """The two fields of an interlaced frame show a moving crack in two places, which would read as one wide one."""
+    graph = None
+    for frame in itertools.chain(frames, [None]):
+        if graph is None and frame is not None and frame.interlaced_frame:
+            graph = av.filter.Graph()
+            source = graph.add_buffer(
+                width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base
+            )
+            graph.link_nodes(
+                source, graph.add("bwdif", "mode=send_frame:deint=interlaced"), graph.add("buffersink")
+            ).configure()
+        if graph is not None:
+            graph.vpush(frame)
+            with contextlib.suppress(BlockingIOError, EOFError):
+                while True:
+                    yield graph.vpull()
+        elif frame is not None:
+            yield frame
 
 
 def _open(source: str) -> av.container.InputContainer:
@@ -170,7 +215,9 @@ def _open(source: str) -> av.container.InputContainer:
         if sys.platform == "darwin":
             return av.open(camera, format="avfoundation", options={"framerate": "30"})
         return av.open(f"/dev/video{camera}" if camera.isdigit() else camera, format="v4l2")
-    if is_url(source):
-        return av.open(source, timeout=_TIMEOUT_S, options={"analyzeduration": "500000"}, **_ANY_TITLE)
+    if is_url(source):  # over UDP, lost packets smear frames
+        return av.open(
+            source, timeout=_TIMEOUT_S, options={"analyzeduration": "500000", "rtsp_flags": "prefer_tcp"}, **_ANY_TITLE
+        )
     # With the prefix, a colon in a name is not taken for a protocol.
     return av.open(f"file:{source}", **_ANY_TITLE)

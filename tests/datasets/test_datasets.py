@@ -141,19 +141,24 @@ def test_a_loose_outline_keeps_only_the_dark_crack():
     image, crack = cracked_concrete((96, 96), seed=0)
     loose = label_styles.grow(crack, 5)
     label = label_styles.outline(image, loose)
-    assert crack[label == 1].mean() > 0.85 and (label == 1)[crack].mean() > 0.7 and (label[crack] > 0).all()
+    assert label_styles.grow(crack, 1)[label == 1].mean() > 0.9 and (label == 1)[crack].mean() > 0.7 and (label[crack] > 0).all()
 
 
-def test_the_mixed_set_paints_cracks_that_are_darker_than_their_surface():
+@pytest.mark.parametrize("kind", load_config("edge_open").kinds)
+def test_each_kind_of_painted_crack_is_darker_than_the_surface_beside_it(kind):
     cfg = load_config("edge_open").train_dataloader.dataset
-    cfg.sources = {"generated": dict(weight=1, paint=dict(masonry=0.5, crack=1, clutter=1)), "absent": dict(weight=0)}
+    chances = dict(tiles=0.2, masonry=0.3, relief=0.3, second_material=0.3, crack=1, clutter=0.5)
+    cfg.sources = {"generated": dict(weight=1, paint=chances), "absent": dict(weight=0)}
+    cfg.pipeline[0].size, cfg.pipeline[1].kinds = 160, {kind: 1}
     np.random.seed(0)
     dataset, darker = DATASETS.build(cfg), []
-    for index in range(60):
+    photo, mask = cracked_concrete((160, 160), 0)
+    dataset.draw = lambda role=None, draw=dataset.draw: dict(img=photo, gt_seg_map=np.uint8(mask)) if role == "cracks" else draw(role)
+    for index in range(15):
         item = dataset[index]
-        grey, crack = item["inputs"].float().mean(0), item["data_samples"].gt_sem_seg.data[0] == 1
-        darker.append(bool(grey[crack].mean() < grey[~crack].mean()))
-    assert np.mean(darker) > 0.8
+        grey, crack = item["inputs"].float().mean(0).numpy(), item["data_samples"].gt_sem_seg.data[0].numpy() == 1
+        darker.append(crack.any() and grey[crack].mean() < grey[label_styles.grow(crack, 3) & ~crack].mean())
+    assert np.mean(darker) >= 0.8
 
 
 def test_the_root_of_a_mix_holds_the_folder_that_it_is_scored_on(tmp_path):

@@ -7,7 +7,8 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from helpers import load, rows_of, save, save_turned
+import rasterio
+from helpers import load, rows_of, save, save_turned, wall
 from PIL import Image
 
 from mmcrack import Predictor
@@ -155,3 +156,49 @@ def test_a_folder_that_cannot_be_listed_fails_alone(predict, barred, tmp_path, m
 def test_values_below_zero_in_a_float_picture_are_black(tmp_path):
     picture = save(tmp_path / "a.tif", np.array([[-9999, -0.5, 0.2, 1]], np.float32))
     assert read_image(picture)[0, :, 0].tolist() == [0, 0, 51, 255]
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_odd_files_give_the_clean_copys_mask(predict, barred, tmp_path):
+    folder, picture, grey = tmp_path / "in", Image.fromarray(barred), barred[..., 0].astype(np.uint16)
+    for name, kind in {
+        "a.jfif": "JPEG",
+        "b.avif": "AVIF",
+        "c.MPO": "JPEG",
+        "d.jp2": "JPEG2000",
+        "e.HIF": "HEIF",
+    }.items():
+        save(folder / name, picture, format=kind, quality=95)
+    hot = grey * 16
+    hot[70, 70] = 65535
+    save(folder / "hot.png", hot)
+    cv2.imwrite(str(folder / "hot_colour.png"), np.dstack([hot] * 3))
+    with rasterio.open(
+        folder / "negative.tif", "w", "GTiff", 140, 90, 1, dtype="uint16", photometric="MINISWHITE"
+    ) as file:
+        file.write(65535 - grey * 257, 1)
+    save(folder / "thumbnail.tif", picture.resize((35, 22)), save_all=True, append_images=[picture])
+    clear = np.dstack([barred, np.full((90, 140), 255, np.uint8)])
+    clear[60:] = clear[:, 130:] = 0
+    save(folder / "clear.png", clear)
+    # Resolution is given as text, where a fraction belongs.
+    tags = struct.pack("<HHHIHHHHI4sI", 2, 0x112, 3, 1, 6, 0, 0x11A, 2, 3, b"72", 0)
+    save(folder / "odd_exif.jpg", np.rot90(barred).copy(), exif=b"Exif\0\0II*\0\x08\0\0\0" + tags, quality=95)
+    status, _, error = predict()
+    assert (status, error) == (0, "")
+    for path in folder.iterdir():
+        assert np.array_equal(load(tmp_path / f"out/masks/{path.stem}.png") > 0, barred[..., 0] < 100), path.name
+
+
+def test_what_is_not_read_is_named(predict, barred, tmp_path):
+    folder, picture = tmp_path / "in", Image.fromarray(barred)
+    whole = save(folder / "a.jpg", wall()).read_bytes()
+    (folder / "zeros.jpg").write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    save(folder / "pages.tif", picture, save_all=True, append_images=[picture])
+    for name in ("a.DNG", "a.xmp", "alone.DNG", "plan.pdf"):
+        save(folder / name, picture, format="PDF" if "pdf" in name else "TIFF")
+    status, _, error = predict()
+    assert status == 1 and "Skipped 2 files of a kind that is not read: alone.DNG, plan.pdf." in error
+    assert "zeros.jpg cannot be read" in error and "pages.tif: It holds 1 more" in error
+    error = predict(folder / "plan.pdf", folder / "alone.DNG")[2]
+    assert "application/pdf" in error and "RAW" in error and "JPEG" in error

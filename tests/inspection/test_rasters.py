@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.warp
-from helpers import rows_of, write_raster
+from helpers import rows_of, save, wall, write_raster
 from shapes import make_shape
 
-from mmcrack import measure_mask
+from mmcrack import Predictor, measure_mask
 from mmcrack.inspection import raster_tracing
 from mmcrack.sources import raster
+from mmcrack.synthetic.scenes import cracked_concrete
 
 FOOT = 1200 / 3937
 DEGREE = 111_319.49, 110_574.28  # metres along the equator, and along a meridian there
@@ -100,3 +101,77 @@ def test_a_sound_raster_and_a_cut_one(predict, tmp_path):
     source.write_bytes(source.read_bytes()[:200_000])
     status, _, error = predict(source)
     assert status == 1 and "cannot be read as a raster" in error and not list(tmp_path.rglob(".partial*"))
+
+
+def figures(tmp_path, name="out"):
+    [row] = rows_of(tmp_path / name / "images.csv")
+    return [float(row[key]) for key in ("cracks", "length_mm", "width_max_mm")]
+
+
+CLEAN = pytest.approx([1, 200, 12], rel=0.04)
+
+
+@pytest.mark.parametrize("how", ["alpha and no-data", "float alpha", "alpha second", "glint", "local grid"])
+def test_an_odd_raster_gives_what_the_clean_one_does(predict, barred, tmp_path, how):
+    image, grid, options = barred.copy(), list(GRIDS["metres"]), {}
+    alpha = np.full((90, 140, 1), 255, np.uint8)
+    if "alpha" in how:
+        image[60:] = alpha[60:] = 0
+        image = np.dstack([image[..., : 1 if "second" in how else 3], alpha])
+        image, options = (
+            image / np.float32(255) if "float" in how else image,
+            dict(nodata=255) if "no-data" in how else {},
+        )
+    elif how == "glint":
+        image = image / np.float32(255)
+        image[70, 70] = 900
+    else:
+        grid[:2] = 'LOCAL_CS["facade",UNIT["metre",1]]', (0, 3)
+    source = write_raster(tmp_path / "a.tif", image, *grid, **options)
+    if "alpha" in how:
+        with rasterio.open(source, "r+") as file:
+            file.colorinterp = [*file.colorinterp[:-1], rasterio.enums.ColorInterp.alpha]
+    assert predict(source)[0] == 0 and figures(tmp_path) == CLEAN
+    [[line]] = [
+        each["geometry"]["coordinates"]
+        for each in json.loads((tmp_path / "out/geojson/a.geojson").read_text())["features"]
+    ]
+    assert how != "local grid" or np.array(line)[:, 1] == pytest.approx(3 - 0.046, abs=0.002)
+
+
+def test_a_world_file_gives_millimetres_if_its_unit_is_known(predict, barred, tmp_path):
+    photo = save(tmp_path / "a.jpg", barred, quality=98)
+    (tmp_path / "a.jgw").write_text("0.002\n0\n0\n-0.002\n500000\n5000000\n")
+    assert "no unit" in predict(photo)[2]
+    (tmp_path / "a.prj").write_text(rasterio.crs.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI"))
+    assert predict(photo)[0] == 0 and figures(tmp_path) == CLEAN and (tmp_path / "out/geojson/a.geojson").exists()
+
+
+def test_a_placeholder_grid_is_no_grid(cli, dark_model, barred, tmp_path):
+    source = write_raster(tmp_path / "a.tif", barred, "EPSG:32630", (0, 0), (0.1, 0.1))
+    error = cli("predict", source, "--out", tmp_path / "out", "--model", dark_model, "--mm-per-px", 2)[2]
+    assert "OpenDroneMap" in error and figures(tmp_path) == CLEAN
+
+
+def test_measuring_a_rasters_mask_gives_what_predict_gave(cli, predict, barred, tmp_path):
+    predict(source := write_raster(tmp_path / "a.tif", barred, *GRIDS["metres"]))
+    for photos in ([], ["--photos", source]):
+        assert cli("measure", tmp_path / "out/masks", "--out", tmp_path / "again", "--mm-per-px", 0.2, *photos)[0] == 0
+        assert figures(tmp_path, "again") == CLEAN and (tmp_path / "again/geojson/a.geojson").exists()
+
+
+def test_a_model_that_needs_context_leaves_no_seam_between_windows(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(raster, "CORE", 192)
+    monkeypatch.setattr(raster_tracing, "CORE", 192)
+    image = cracked_concrete((384, 576), 1001)[0]
+    cli(
+        "predict",
+        write_raster(tmp_path / "a.tif", image, *GRIDS["metres"]),
+        "--out",
+        tmp_path / "out",
+        "--model",
+        "fast",
+    )
+    with rasterio.open(tmp_path / "out/masks/a.tif") as file:
+        windowed, whole = file.read(1) > 0, Predictor("fast").predict(image).mask
+    assert (windowed ^ whole).sum() < 0.08 * whole.sum()

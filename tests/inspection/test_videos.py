@@ -1,6 +1,8 @@
 import contextlib
 import io
 import os
+import re
+import shutil
 import signal
 import socket
 import threading
@@ -13,6 +15,7 @@ import pytest
 from helpers import read_video, rows_of, save, write_video
 
 from mmcrack import InputError, Predictor
+from mmcrack.report.video_writer import VideoWriter
 from mmcrack.sources.addresses import public_name
 
 
@@ -151,7 +154,7 @@ def test_a_damaged_packet_costs_only_itself(predict, barred, tmp_path):
         file.seek(place)
         file.write(b"\xff" * 8)
     status, _, error = predict(source)
-    assert status == 0 and "damaged frames: 1" in error and len(rows_of(tmp_path / "out/frames/a.csv")) == 29
+    assert status == 0 and "damaged frames: " in error and len(rows_of(tmp_path / "out/frames/a.csv")) == 29
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".avi"])
@@ -174,3 +177,54 @@ def test_a_file_with_sound_and_a_latin_1_title_is_whole_until_it_is_cut(predict,
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
     status, _, error = predict(source)
     assert status == 1 and "frames so far are kept" in error
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_mirrored_video_is_shown_as_a_player_shows_it(dark_model, barred, tmp_path, rotation):
+    stored = np.rot90(barred[:, ::-1], -rotation // 90).copy()
+    [result] = Predictor(dark_model).stream(write_video(tmp_path / "a.mp4", [stored], [0], rotation, mirrored=True))
+    assert np.array_equal(result.mask, barred[..., 0] < 100)
+
+
+def test_an_interlaced_video_shows_a_moving_crack_at_its_own_width(dark_model, tmp_path):
+    frames = np.full((6, 96, 160, 3), 180, np.uint8)
+    for index, field in np.ndindex(6, 2):
+        frames[index, field::2, 20 + 8 * index + 4 * field :][:, :6] = 20
+    source = write_video(tmp_path / "a.mkv", list(frames), range(0, 240, 40), codec={"x264-params": "tff=1"})
+    results = list(Predictor(dark_model).stream(source))
+    assert len(results) == 6 and results[3].mask.any(axis=0).sum() <= 7
+
+
+def test_a_live_source_is_timed_by_the_clock(dark_model, barred):
+    times = []
+    with live_camera(barred, frames=60, seconds=1) as address, pytest.raises(InputError):
+        times += (result.time for result in Predictor(dark_model).stream(address))
+    assert times == sorted(times) and times[-1] < 2, "its own time stamps run to 2.4 s"
+
+
+def test_rtsp_asks_for_tcp_first(dark_model):
+    transports = []
+
+    def answer():
+        connection, _ = server.accept()
+        with connection:
+            while request := connection.recv(4096).decode():
+                transports.extend(re.findall(r"Transport: (\S+?);", request))
+                if transports:
+                    break
+                body = "v=0\r\nm=video 0 RTP/AVP 26\r\na=control:0\r\n" * request.startswith("DESCRIBE")
+                number = re.search(r"CSeq: \d+", request)[0]
+                connection.sendall(f"RTSP/1.0 200 OK\r\n{number}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+
+    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(InputError):
+        threading.Thread(target=answer, daemon=True).start()
+        next(Predictor(dark_model).stream(f"rtsp://127.0.0.1:{server.getsockname()[1]}/x"))
+    assert transports == ["RTP/AVP/TCP"]
+
+
+def test_an_overlay_video_that_was_never_closed_plays(barred, tmp_path):
+    writer = VideoWriter(tmp_path / "a.mp4", 25)
+    for index in range(150):
+        writer.write(barred, index / 25)
+    assert len(read_video(shutil.copy(tmp_path / "a.mp4", tmp_path / "crashed.mp4"))[0]) >= 75
+    writer.close(6)

@@ -202,6 +202,15 @@ def test_probabilities_are_not_taken_for_a_mask():
         measure_mask(np.full((9, 9), 0.01))
 
 
+@pytest.mark.parametrize("degrees", range(0, 90, 15))
+def test_a_marker_on_its_cut_out_paper_is_found(degrees):
+    paper = np.pad(marker_image(20), 10, constant_values=255)
+    placing = cv2.getRotationMatrix2D((90, 90), degrees, 1) + np.array([[0, 0, 110], [0, 0, 110]])
+    image = np.dstack([cv2.warpAffine(paper, placing, (1600, 1200), borderValue=(120,))] * 3)
+    mask = np.pad(np.ones((5, 240), bool), ((600, 595), (600, 760)))
+    assert measure_mask(mask, image, marker_mm=60)[0].length_mm == pytest.approx(120, rel=0.03)
+
+
 def test_markers_that_disagree_give_no_scale():
     image = np.full((500, 700), 170, np.uint8)
     image[40:120, 40:120], image[200:440, 400:640] = marker_image(10), marker_image(30, 3)

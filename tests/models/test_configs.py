@@ -10,7 +10,7 @@ from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 
 from mmcrack.apis.complexity import complexity
-from mmcrack.apis.config import build_model, load_config
+from mmcrack.apis.config import build_model, load_config, without_download
 from mmcrack.shipped import shipped_configs
 
 CONFIGS, SIZE = shipped_configs(), (43, 70)
@@ -42,13 +42,11 @@ def exercise(name):
     model.eval()
     with torch.no_grad():
         first, second = (model.test_step(batch())[0].seg_logits.data for _ in range(2))
-    recipe = repr([cfg.train_dataloader, cfg.train_cfg, cfg.optim_wrapper])
     return dict(
         loss=loss.item(),
         idle=names - reached,
         first=first,
         second=second,
-        recipe=recipe,
         threshold=model.decode_head.threshold,
     )
 
@@ -64,11 +62,11 @@ def test_it_builds_trains_and_predicts(name):
     assert run["threshold"] == 0.5, "the stock threshold is 0.3"
 
 
-def test_no_two_configs_do_the_same():
-    behaviours = {
-        name: (run["loss"], run["first"].sum().item(), run["recipe"]) for name in CONFIGS if (run := exercise(name))
-    }
-    assert len(set(behaviours.values())) == len(CONFIGS)
+def test_no_two_models_that_are_configured_differently_do_the_same():
+    """An ablation that sets an option which nothing reads would pass for a result."""
+    models = {json.dumps(without_download(load_config(name).model.to_dict()), sort_keys=True): name for name in CONFIGS}
+    behaviours = {(run["loss"], run["first"].sum().item()): name for name in models.values() if (run := exercise(name))}
+    assert set(behaviours.values()) == set(models.values())
 
 
 @pytest.mark.parametrize("name", CONFIGS)

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import shutil
 from itertools import groupby
 from pathlib import Path
@@ -30,6 +31,9 @@ POLYGON = [[10, 5], [60, 5], [60, 9], [14, 9], [14, 40], [10, 40]]
 TRUTH = np.zeros((HEIGHT, WIDTH), bool)
 TRUTH[5:9, 10:60] = TRUTH[5:40, 10:14] = True
 
+# The same shape for the tools whose points name pixels, and which fill the boundary too.
+PIXEL_POLYGON = [[10, 5], [59, 5], [59, 8], [13, 8], [13, 39], [10, 39]]
+
 
 def runs(flat):
     return [0] * bool(flat[0]) + [len(list(run)) for _, run in groupby(flat)]
@@ -37,7 +41,7 @@ def runs(flat):
 
 def labelme(folder, shapes=None, size=(WIDTH, HEIGHT)):
     for name in NAMES:
-        document = dict(shapes=shapes or [dict(label="crack", points=POLYGON, shape_type="polygon")])
+        document = dict(shapes=shapes or [dict(label="crack", points=PIXEL_POLYGON, shape_type="polygon")])
         document |= dict(imagePath=f"..\\old\\{name}.jpg", imageWidth=size[0], imageHeight=size[1])
         (folder / f"images/{name}.json").write_text(json.dumps(document))
 
@@ -80,7 +84,7 @@ def coco_packed(folder):
 
 
 def yolo(folder, line=None):
-    line = line or "0 " + " ".join(f"{value:.6f}" for value in np.divide(POLYGON, (WIDTH, HEIGHT)).ravel())
+    line = line or "0 " + " ".join(f"{value:.6f}" for value in np.divide(PIXEL_POLYGON, (WIDTH, HEIGHT)).ravel())
     (folder / "labels").mkdir()
     save(folder / "labels.jpg", TRUTH)  # the plot that YOLO's trainer leaves
     for name in NAMES:
@@ -132,7 +136,7 @@ def test_every_format_gives_the_same_masks_on_turned_photographs(prepare, source
 
 
 def test_shapes_from_a_tool_that_ignores_the_rotation_tag_still_land_on_the_crack(prepare, source):
-    labelme(source, [dict(label="crack", points=[[y, WIDTH - x] for x, y in POLYGON])], (HEIGHT, WIDTH))
+    labelme(source, [dict(label="crack", points=[[y, WIDTH - 1 - x] for x, y in PIXEL_POLYGON])], (HEIGHT, WIDTH))
     assert prepare()[0] == 0 and (prepared_masks(source) == TRUTH).all()
 
 
@@ -172,6 +176,9 @@ def test_a_line_gets_the_stated_width(prepare, source, write):
         (lambda folder: (masks(folder), (folder / "masks/q.png").unlink()), "q.jpg"),
         (lambda folder: (coco(folder), (folder / "images/q.jpg").unlink()), "q.jpg"),
         (lambda folder: (coco(folder), cvat(folder)), "--format"),
+        (lambda folder: yolo(folder, "0 0.1 0.1 0.8 0.1 0.8 0.9 0.1 0.9"), "with a box"),
+        (lambda folder: cvat(folder, " "), "4 of the 4 frames have no shapes"),
+        (lambda folder: (folder / "a.json").write_bytes('{"shapes": ["é"]}'.encode("cp1252")), "Save it as UTF-8"),
         (lambda folder: None, "No labelled pictures"),
     ],
 )
@@ -185,7 +192,10 @@ def test_bad_labels_are_explained_and_nothing_is_written(prepare, source, write,
 def test_with_several_classes_the_user_says_which(prepare, source):
     labelme(
         source,
-        [dict(label="Crack", points=POLYGON), dict(label="spall", points=[[1, 1], [9, 9]], shape_type="rectangle")],
+        [
+            dict(label="Crack", points=PIXEL_POLYGON),
+            dict(label="spall", points=[[1, 1], [9, 9]], shape_type="rectangle"),
+        ],
     )
     assert "crack (4), spall (4)" in prepare()[2]
     assert prepare("--crack-class", "crack")[0] == 0 and (prepared_masks(source) == TRUTH).all()
@@ -220,8 +230,8 @@ def test_our_splits_keep_a_photographs_crops_together(numbers):
 def test_a_mask_survives_the_way_through_labelme(tmp_path, seed):
     mask = np.abs(ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(120, 150)), 9)) < 0.006  # a net
     write_labelme(path := tmp_path / "a.json", mask, "a.png")
-    back = draw(read_labelme(path, json.loads(path.read_text()), lambda *_: path), (150, 120))
-    assert (back & mask).sum() / (back | mask).sum() > 0.85
+    annotation = read_labelme(path, json.loads(path.read_text()), lambda *_: path)
+    assert np.array_equal(draw(annotation, (150, 120)), mask)
 
 
 def test_a_polygon_covers_its_area():
@@ -239,13 +249,13 @@ def test_predict_correct_prepare_train_and_predict_again(cli, tmp_path, monkeypa
     corrected.write_text(text := corrected.read_text() + " ")
     assert cli("predict", "photos", "--out", "first", "--labelme")[0] == 0 and corrected.read_text() == text
 
-    assert cli("prepare", "first/labelme", "--out", "it's {{ fileDirname }}")[0] == 0
+    assert cli("prepare", "first/labelme", "--out", "it's {{ fileDirname }}", "--start-from", "fast")[0] == 0
     moved = (tmp_path / "it's {{ fileDirname }}").rename(tmp_path / "mine")
     assert load_config(moved / "config.py").data_root.endswith("it's {{ fileDirname }}")
     assert max(load(path).shape[1] for path in moved.glob("train_img/*")) <= 640
     assert cli("train", moved / "config.py", "--cfg-options", "train_cfg.max_iters=2")[0] == 0
     predictor = Predictor("work_dirs/mine")
-    assert predictor.predict("photos/p.jpg").mask.any() and "research only" in predictor.model.info.terms
+    assert predictor.predict("photos/p.jpg").mask.any() and "commercial use" in predictor.model.info.terms
 
 
 def test_only_a_whole_folder_name_gives_a_split_and_equal_names_are_no_relation():
@@ -280,3 +290,102 @@ def test_a_mask_is_never_taken_for_the_photograph_of_a_yolo_label(tmp_path, barr
     (tmp_path / "masks/a.png").rename(tmp_path / "images/a.png")
     with pytest.raises(InputError, match="could label any of"):
         discover(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["result.json", "other.json"])
+def test_label_studios_stretched_coordinates_land_on_the_crack_or_are_asked_about(prepare, source, name):
+    coco(source, [(np.array(POLYGON) * [HEIGHT / WIDTH, WIDTH / HEIGHT]).ravel().tolist()])
+    text = (source / "coco.json").read_text().replace('"width": 70, "height": 50', '"width": 50, "height": 70')
+    (source / "coco.json").rename(source / name).write_text(text)
+    options = [] if name == "result.json" else ["--rotated-labels", "stretched"]
+    assert not options or "--rotated-labels" in prepare()[2]
+    assert prepare(*options)[0] == 0 and (prepared_masks(source) == TRUTH).all()
+
+
+@pytest.mark.parametrize("tool", ["labelme", "cvat"])
+def test_a_later_or_higher_shape_covers_a_crack(prepare, source, tool):
+    outer, inner = [[10, 5], [50, 5], [50, 45], [10, 45]], [[14, 9], [46, 9], [46, 41], [14, 41]]
+    if tool == "labelme":
+        labelme(source, [dict(label="crack", points=outer), dict(label="stone", points=inner)])
+    else:
+        text = [";".join(f"{x},{y}" for x, y in points) for points in (inner, outer)]
+        cvat(
+            source, '<polygon label="stone" z_order="1" points="{}"/><polygon label="crack" points="{}"/>'.format(*text)
+        )
+    assert prepare("--crack-class", "crack")[0] == 0
+    assert prepared_masks(source)[0].sum() == (41**2 - 33**2 if tool == "labelme" else 40**2 - 32**2)
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({"data.yaml": "names: [crack, spall]", "old.yaml": "names: [spall, crack]"}, 0),
+        ({"data.yml": "names: {0: crack}"}, 0),
+        ({"classes.txt": "\ufeffcrack\r\nspall\r\n"}, 0),
+        ({"a.yaml": "names: [crack, spall]", "b.yaml": "names: [spall, crack]"}, 2),
+    ],
+)
+def test_yolos_class_names(prepare, source, files, status):
+    yolo(source)
+    for name, text in files.items():
+        (source / name).write_text(text, "utf-8")
+    assert prepare("--crack-class", "crack")[0] == status
+    assert status or (prepared_masks(source) == TRUTH).all()
+
+
+@pytest.mark.parametrize("tool", ["yolo", "coco", "cvat"])
+def test_splits_that_the_labels_name_are_kept(prepare, source, tool):
+    splits = dict(p="test", q="val", r="train", s="test")
+    {"yolo": yolo, "coco": coco, "cvat": cvat}[tool](source)
+    for split in set(splits.values()):
+        names = [name for name in NAMES if splits[name] == split]
+        if tool == "yolo":
+            (source / "data.yaml").write_text("names: [crack]\ntrain: train.txt\nval: val.txt\ntest: test.txt")
+            (source / f"{split}.txt").write_text("".join(f"./images/{name}.jpg\n" for name in names))
+        elif tool == "coco":
+            document = json.loads((source / "coco.json").read_text())
+            for key, field in (("images", "id"), ("annotations", "image_id")):
+                document[key] = [each for each in document[key] if NAMES[each[field]] in names]
+            (source / f"instances_{split}.json").write_text(json.dumps(document))
+        for name in names * (tool == "cvat"):
+            text = (source / "annotations.xml").read_text()
+            (source / "annotations.xml").write_text(text.replace(f'"{name}.jpg"', f'"{name}.jpg" subset="{split}"'))
+    (source / "coco.json").unlink(missing_ok=True)
+    assert prepare()[0] == 0
+    assert {path.stem: path.parent.name[:-4] for path in source.parent.glob("out/*_lab/*")} == splits
+
+
+def test_a_name_may_repeat_in_another_split(source):
+    cvat(source)
+    text = (source / "annotations.xml").read_text().replace('"p.jpg"', '"x.jpg" subset="Train"')
+    (source / "annotations.xml").write_text(text.replace('"q.jpg"', '"x.jpg" subset="Validation"'))
+    for name, folder in (("p", "Train"), ("q", "Validation")):
+        (source / "images" / folder).mkdir()
+        (source / f"images/{name}.jpg").rename(source / "images" / folder / "x.jpg")
+    assert [item.picture.parent.name for item in discover(source)[1][:2]] == ["Train", "Validation"]
+
+
+def test_cvats_segmentation_masks_are_paired(prepare, source):
+    (source / "images").rename(source / "JPEGImages")
+    for folder in ("SegmentationClass", "SegmentationObject"):
+        masks(source, folder + "/{}.png", np.uint8(TRUTH[..., None] * [250, 50, 83]))
+    assert prepare()[0] == 0 and (prepared_masks(source) == TRUTH).all()
+
+
+@pytest.mark.parametrize(("choice", "count"), [("crack-free", 4), ("skip", 3)])
+def test_the_user_says_what_frames_with_no_shapes_are(prepare, source, choice, count):
+    cvat(source)
+    text = (source / "annotations.xml").read_text()
+    (source / "annotations.xml").write_text(re.sub("<polygon[^>]*>", "", text, count=1))
+    assert "1 of the 4 frames" in prepare()[2] and f"Read {count} pictures" in prepare("--unlabelled", choice)[1]
+
+
+def test_a_picture_that_is_only_inside_its_labelme_file_is_read(prepare, source):
+    labelme(source)
+    for path in source.glob("images/*.json"):
+        picture = path.with_suffix(".jpg")
+        path.write_text(
+            json.dumps(json.loads(path.read_text()) | dict(imageData=base64.b64encode(picture.read_bytes()).decode()))
+        )
+        picture.unlink()
+    assert prepare()[0] == 0 and (prepared_masks(source) == TRUTH).all()

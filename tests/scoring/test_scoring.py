@@ -111,7 +111,11 @@ def test_a_faint_map_among_maps_is_not_a_mask_and_floats_must_be_probabilities(c
     for name, prediction, label in (("a", line * 200 + 3, line), ("b", line * 0 + 1, line * 0)):
         save(tmp_path / f"p/{name}.png", prediction)
         save(tmp_path / f"l/{name}.png", label)
-    assert json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json")[1])["pooled"]["f1"] == 1
+    assert "--kind" in cli("score", tmp_path / "p", tmp_path / "l")[2]
+    assert (
+        json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json", "--kind", "probabilities")[1])["pooled"]["f1"]
+        == 1
+    )
     (tmp_path / "p/a.png").unlink()
     save(tmp_path / "p/a.tif", line * np.float32(200) + 3)
     assert "not probabilities" in cli("score", tmp_path / "p", tmp_path / "l")[2]
@@ -119,3 +123,11 @@ def test_a_faint_map_among_maps_is_not_a_mask_and_floats_must_be_probabilities(c
     for name, mask in (("a", line), ("b", line * 0)):
         save(tmp_path / f"p/{name}.tif", mask * np.float32(255))
     assert json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json")[1])["pooled"]["f1"] == 1
+
+
+def test_pictures_in_sub_folders_are_scored_too(cli, tmp_path):
+    line = np.eye(20, dtype=np.uint8) * 255
+    for name, prediction in (("a", line), ("pier/a", line * 0)):
+        save(tmp_path / f"p/{name}.png", prediction)
+        save(tmp_path / f"l/{name}.png", line)
+    assert json.loads(cli("score", tmp_path / "p", tmp_path / "l", "--json")[1])["pooled"]["recall"] == 0.5

@@ -7,17 +7,18 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from mmcrack.labels.shapes import Annotation, Shape, as_points
+from mmcrack.labels.shapes import Annotation, Shape, as_points, split_named
 
 
-def read_coco(path: Path, document: dict, find: Callable[[str, Path], Path]) -> list[Annotation]:
+def read_coco(path: Path, document: dict, find: Callable[..., Path]) -> list[Annotation]:
     names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
-    pictures = {
-        str(image["id"]): Annotation(
-            find(image["file_name"], path), path, [], (int(image["width"]), int(image["height"]))
-        )
-        for image in document["images"]
-    }
+    # Label Studio scales upright coordinates by the size of the stored picture. Other tools may not turn it at all.
+    is_label_studio = path.name == "result.json" or "label studio" in str(document.get("info")).lower()
+    turned = "stretched" if is_label_studio else None
+    split, pictures = split_named(path.stem), {}
+    for image in document["images"]:
+        picture, size = find(image["file_name"], path, split), (int(image["width"]), int(image["height"]))
+        pictures[str(image["id"])] = Annotation(picture, path, [], size, split=split, turned=turned)
     if len(pictures) < len(document["images"]):
         raise ValueError("two images have one id")
     for item in document["annotations"]:
@@ -31,6 +32,7 @@ def read_coco(path: Path, document: dict, find: Callable[[str, Path], Path]) -> 
         elif isinstance(outline, dict):
             if tuple(outline["size"][::-1]) != picture.size:
                 raise ValueError(f"a run-length mask is not the size of {picture.picture.name}")
+            picture.turned = "stored"  # a mask of that size can lie on nothing else
             picture.shapes.append(Shape(label, "bitmap", bitmap=partial(_decode, outline)))
         else:
             picture.shapes += [Shape(label, "polygon", as_points(polygon)) for polygon in outline]

@@ -1,6 +1,7 @@
 """ "CVAT for images 1.1": one XML file for all the pictures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -8,21 +9,20 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from mmcrack.errors import InputError
-from mmcrack.labels.shapes import Annotation, Shape, as_points
+from mmcrack.labels.shapes import Annotation, Shape, as_points, split_named
 
 
-def read_cvat(path: Path, root: Element, find: Callable[[str, Path], Path]) -> list[Annotation]:
+def read_cvat(path: Path, root: Element, find: Callable[..., Path]) -> list[Annotation]:
     if root.find("track") is not None:
         raise InputError(f'{path} holds video tracks. Export it as "CVAT for images 1.1".')
-    return [
-        Annotation(
-            find(image.attrib["name"], path),
-            path,
-            [_shape(item) for item in image if item.tag != "tag"],
-            (int(image.attrib["width"]), int(image.attrib["height"])),
-        )
-        for image in root.iter("image")
-    ]
+    annotations = []
+    for image in root.iter("image"):
+        shapes = [replace(_shape(item), layer=int(item.get("z_order", 0))) for item in image if item.tag != "tag"]
+        size, split = (int(image.attrib["width"]), int(image.attrib["height"])), split_named(image.get("subset", ""))
+        picture = find(image.attrib["name"], path, split)
+        # CVAT lists every frame of a task, also those that no one has looked at.
+        annotations.append(Annotation(picture, path, shapes, size, split=split, is_finished=len(image) > 0))
+    return annotations
 
 
 def _shape(item: Element) -> Shape:

@@ -9,23 +9,38 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from mmcrack.files import write_text
-from mmcrack.labels.shapes import Annotation, Shape, as_points
+from mmcrack.labels.shapes import BACKGROUND, Annotation, Shape, as_points
 
 _KINDS = {"linestrip": "line", "rectangle": "box"}
-_SIMPLIFY_PX = 0.75  # few enough points to drag, and close enough to keep a thin crack's width
 
 
 def read_labelme(path: Path, document: dict, find: Callable[[str, Path], Path]) -> Annotation:
     shapes = []
-    for item in document["shapes"]:
+    for layer, item in enumerate(document["shapes"]):
         kind = item.get("shape_type") or "polygon"
         bitmap = partial(_decode, item["mask"]) if kind == "mask" else None
-        shapes.append(Shape(str(item["label"]), _KINDS.get(kind, kind), as_points(item["points"]), bitmap))
+        shapes.append(
+            Shape(
+                str(item["label"]),
+                _KINDS.get(kind, kind),
+                as_points(item["points"]),
+                bitmap,
+                layer,
+                item["label"] != BACKGROUND,
+            )
+        )
     size = int(document["imageWidth"]), int(document["imageHeight"])
-    return Annotation(find(document["imagePath"], path), path, shapes, size)
+    return Annotation(find(document["imagePath"], path), path, shapes, size, _fill)
+
+
+def _fill(polygon: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """As LabelMe does it: each point names a pixel, and the boundary belongs to the polygon."""
+    mask = Image.new("1", size)
+    ImageDraw.Draw(mask).polygon(polygon.ravel().tolist(), fill=1, outline=1)
+    return np.asarray(mask)
 
 
 def _decode(text: str) -> np.ndarray:
@@ -35,30 +50,25 @@ def _decode(text: str) -> np.ndarray:
 def write_labelme(path: Path, mask: np.ndarray, picture_name: str) -> None:
     shapes = [
         dict(
-            label="crack",
+            label=label,
             points=outline.tolist(),
             group_id=None,
             description="model-labelled",
             shape_type="polygon",
             flags={},
         )
-        for outline in _outlines(mask)
+        for label, outline in _outlines(mask)
     ]
     document: dict = dict(version="5.0.0", flags={}, shapes=shapes, imagePath=picture_name, imageData=None)
     write_text(path, json.dumps(document | dict(imageHeight=mask.shape[0], imageWidth=mask.shape[1])))
 
 
-def _outlines(mask: np.ndarray) -> list[np.ndarray]:
-    """LabelMe's polygons have no holes, so each hole is joined to its outline by a slit of no width."""
-    # Grown by one pixel to the right and down, the edge pixels' indices are the mask's corner coordinates.
-    corners = cv2.dilate(np.pad(mask.view(np.uint8), ((0, 1), (0, 1))), np.ones((2, 2), np.uint8), anchor=(1, 1))
-    contours, hierarchy = cv2.findContours(corners, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    simple = [cv2.approxPolyDP(contour, _SIMPLIFY_PX, True) for contour in contours]
-    rings = [(short if len(short) > 2 else full)[:, 0] for short, full in zip(simple, contours, strict=True)]
-    parents = hierarchy[0, :, 3].tolist() if contours else []
-    for hole, parent in zip(rings, parents, strict=True):
-        if parent >= 0:
-            outer = rings[parent]
-            nearest = int(np.abs(outer - hole[0]).sum(axis=1).argmin())
-            rings[parent] = np.concatenate([outer[: nearest + 1], hole, hole[:1], outer[nearest:]])
-    return [ring for ring, parent in zip(rings, parents, strict=True) if parent < 0]
+def _outlines(mask: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    """Polygons that give the mask back exactly. LabelMe's have no holes, so a hole is a later polygon of background."""
+    outlines, label, rest = [], "crack", mask.astype(np.uint8)
+    while contours := cv2.findContours(rest, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        # LabelMe wants at least three points.
+        outlines += [(label, np.resize(each[:, 0], (max(len(each), 3), 2))) for each in contours]
+        rest = cv2.drawContours(np.zeros_like(rest), contours, -1, (1,), cv2.FILLED) - rest
+        label = BACKGROUND if label == "crack" else "crack"
+    return outlines
