@@ -38,7 +38,10 @@ with tempfile.TemporaryDirectory() as scratch:
     write_dataset(Path("data/TUT"), (96, 128), train=4, val=1, test=1)
     for command in (
         *(f"predict data/TUT/train_img --model {name} --out {name}" for name in zoo.TERMS),
+        "report open --mm-per-px 0.2 --export xlsx dxf geojson",
+        "compare open fast --out changes",
         "prepare data/TUT --out prepared",
+        "train prepared/config.py --cfg-options train_cfg.max_iters=2",
         "train scrwkv_4l_demo --cfg-options train_cfg.max_iters=3",
         "export scrwkv_4l_demo work_dirs/scrwkv_4l_demo/best.pth --out model.onnx",
         "predict data/TUT/test_img --model model.onnx --out own",

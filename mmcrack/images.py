@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -97,7 +98,7 @@ def open_upright(path: str | Path) -> Image.Image:
         return _decoded(image)
 
 
-def _decoded(image: Image.Image) -> Image.Image:
+def _decoded(image: Any) -> Image.Image:
     # A copy that broke off is often padded with zeros, which the decoder draws as if they were picture.
     if (
         image.format == "JPEG"

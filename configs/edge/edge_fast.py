@@ -7,6 +7,8 @@ _base_ = [
 ]
 model = dict(type="ReplayEncoderDecoder", teacher="open", backbone=dict(pretrained=True))
 train_dataloader = dict(batch_size=1)
-train_cfg = dict(max_iters=8000, val_interval=4000)
+train_cfg = dict(max_iters=6400, val_interval=3200)
 optim_wrapper = dict(optimizer=dict(lr=1.5e-3))
 default_hooks = dict(checkpoint=dict(save_best=None))
+# Its training scenes are full of cracks that can only just be seen, on which 8 bits tip the balance either way.
+least_int8_agreement = 0.96

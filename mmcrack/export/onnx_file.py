@@ -97,7 +97,8 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False, i
             )
         if int8_encoder and not int8:
             quantize_encoder(partial)
-        return Fidelity(difference, quantize(partial, network.segmentor.data_preprocessor, samples) if int8 else None)
+        preprocessor, least = network.segmentor.data_preprocessor, cfg.get("least_int8_agreement")
+        return Fidelity(difference, quantize(partial, preprocessor, samples, least) if int8 else None)
 
 
 def _trace(network: nn.Module) -> onnx.ModelProto:

@@ -31,8 +31,10 @@ def sample_pictures(cfg: Config) -> list[np.ndarray]:
     return [dataset[index]["inputs"].flip(0).permute(1, 2, 0).contiguous().numpy() for index in indices]
 
 
-def quantize(path: Path, preprocessor: SegDataPreProcessor, pictures: Sequence[np.ndarray]) -> float:
-    """Replace the file. Returns the F1 of its masks against the float32 ones."""
+def quantize(
+    path: Path, preprocessor: SegDataPreProcessor, pictures: Sequence[np.ndarray], least_agreement: float | None
+) -> float:
+    """Replace the file. Returns the F1 of its masks against the float32 ones, which must reach `least_agreement`."""
     exact = _masks(path, pictures[_PICTURES:])
     if not exact.any():
         raise InputError("The model marks nothing in its training pictures, so --int8 cannot be checked against it.")
@@ -40,7 +42,7 @@ def quantize(path: Path, preprocessor: SegDataPreProcessor, pictures: Sequence[n
     quantize_encoder(path)
     rounded = _masks(path, pictures[_PICTURES:])
     agreement = float(f1(np.array([(exact & rounded).sum(), (rounded & ~exact).sum(), (exact & ~rounded).sum()])))
-    if agreement < _LEAST_AGREEMENT:
+    if agreement < (least_agreement or _LEAST_AGREEMENT):
         raise InputError(
             f"In 8 bits the model's masks have an F1 of only {agreement:.3f} against its own, so it was not written. "
             "Export it without --int8."
@@ -93,6 +95,7 @@ def _quantize_convolutions(path: Path, preprocessor: SegDataPreProcessor, pictur
             op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
             nodes_to_exclude=[node.name for node in model.graph.node if _FROZEN in node.name],
             activation_type=QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True},  # the usual range of a picture, and not the widest of all
             **_WEIGHTS,
         )
 

@@ -21,19 +21,18 @@ class _Gap:
     ends: np.ndarray  # (2, 2): the nearest (x, y) of each piece
 
 
-def bridge_gaps(marked: np.ndarray, outlines: list[np.ndarray], image: np.ndarray, level: np.ndarray) -> bool:
+def bridge_gaps(marked: np.ndarray, outlines: list[np.ndarray], image: np.ndarray, probability: np.ndarray) -> bool:
     """Draw a line on the uint8 mask across each gap that a crack runs through. Returns whether there was one.
 
     Args:
         outlines: the (N, 2) outline of each of its pieces.
         image: the RGB photograph.
-        level: the model's probabilities, as bytes.
     """
     group = np.arange(len(outlines))
     joined = False
     for gap in sorted(_gaps(outlines), key=lambda gap: gap.length):
         first, second = group[list(gap.pieces)]
-        if first != second and (path := _crossing(gap, outlines, image, level)) is not None:
+        if first != second and (path := _crossing(gap, outlines, image, probability)) is not None:
             cv2.polylines(marked, [np.rint(path).astype(np.int32)], False, (1,), _BRIDGE_PX)
             group[group == second], joined = first, True
     return joined
@@ -63,7 +62,7 @@ def _gaps(outlines: list[np.ndarray]) -> list[_Gap]:
     return gaps
 
 
-def _crossing(gap: _Gap, outlines: list[np.ndarray], image: np.ndarray, level: np.ndarray) -> np.ndarray | None:
+def _crossing(gap: _Gap, outlines: list[np.ndarray], image: np.ndarray, probability: np.ndarray) -> np.ndarray | None:
     """The (N, 2) course of the crack across the gap, or None if the two pieces are not one crack."""
     along = (gap.ends[1] - gap.ends[0]) / gap.length
     first, second = (_pointing(outlines[piece], end) for piece, end in zip(gap.pieces, gap.ends, strict=True))
@@ -74,7 +73,7 @@ def _crossing(gap: _Gap, outlines: list[np.ndarray], image: np.ndarray, level: n
     curves = gap.ends[0] + gap.length * (steps * along + _BOWS[:, None, None] * 4 * steps * (1 - steps) * across)
     centre, left, right = (_read(image, curves + side * across).mean(axis=2) for side in (0, -4, 4))
     darkness = (np.minimum(left, right) - centre) / (np.minimum(left, right) + 10)
-    shown = np.median(darkness, axis=1) + _read(level, curves).mean(axis=1) / 255 - 0.03 * np.abs(_BOWS)
+    shown = np.median(darkness, axis=1) + _read(probability, curves[:, 1:-1]).mean(axis=1) - 0.03 * np.abs(_BOWS)
     is_lined_up = aims[0] > _AHEAD and gap.length <= _ALIGNED_GAP_PX
     if is_lined_up or (shown.max() > _LEAST_DARKNESS and (aims[1] > _AHEAD or gap.length <= _ALIGNED_GAP_PX)):
         return curves[shown.argmax()]

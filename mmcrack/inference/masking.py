@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from mmcrack.inference.joining import bridge_gaps
+from mmcrack.measure.graph import components, link_pixels, pixel_keys
 
 _FAINTEST = 0.6  # of the threshold
 _LARGEST_STONE_PX = 120  # a smaller hole in a mask is something that lies in the crack
-_STOUT_PX = 12
+_SHORTEST_PX, _STOUT_PX = 36, 12
+_BAND_PX, _HALO_PX = 128, 6
 _USUAL_SIDE, _LONGEST_SIDE = 512, 2048
 
 
@@ -46,8 +48,7 @@ def confidence_map(
 
 def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float) -> Candidates:
     """The pixels above the threshold, with the faint stretches that lead on from them and the gaps between them."""
-    level = cv2.convertScaleAbs(probability, alpha=255)
-    marked = _crests(level, threshold)
+    marked = _marked(probability, threshold)
     places, piece = _pieces(marked)
     is_faint = (np.bincount(piece, probability.ravel()[places] > threshold) == 0)[piece]
     marked.ravel()[places[is_faint]] = 0
@@ -60,7 +61,7 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     stones = [hole for hole in holes if cv2.contourArea(hole) < _LARGEST_STONE_PX]
     if stones:
         cv2.fillPoly(marked, stones, (1,))
-    if bridge_gaps(marked, outlines, image, level) or stones:
+    if bridge_gaps(marked, outlines, image, probability) or stones:
         places, piece = _pieces(marked)
     crack = np.unique(piece, return_inverse=True)[1]
     # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.
@@ -71,7 +72,21 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     weights = probability.ravel()[places].astype(float)
     strength = (np.bincount(crack, weights**2) / np.bincount(crack, weights)).clip(0.01, 0.99)
     evidence = np.column_stack([np.ones(len(extent)), np.log(extent), np.log(strength / (1 - strength))])
-    return Candidates(places, crack, evidence)
+    is_long = extent >= _SHORTEST_PX
+    return Candidates(places[is_long[crack]], (is_long.cumsum() - 1)[crack[is_long[crack]]], evidence[is_long])
+
+
+def _marked(probability: np.ndarray, threshold: float) -> np.ndarray:
+    """The `_crests` of the whole map. Most of it is empty, so each band of rows is cut down to what it holds."""
+    marked = np.zeros(probability.shape, np.uint8)
+    for top in range(0, len(probability), _BAND_PX):
+        start = max(top - _HALO_PX, 0)
+        band = probability[start : top + _BAND_PX + _HALO_PX]
+        if len(columns := np.flatnonzero(band.max(axis=0) > _FAINTEST * threshold)):
+            across = slice(max(columns[0] - _HALO_PX, 0), columns[-1] + _HALO_PX + 1)
+            crests = _crests(cv2.convertScaleAbs(band[:, across], alpha=255), threshold)
+            marked[top : top + _BAND_PX, across] = crests[top - start :][:_BAND_PX]
+    return marked
 
 
 def _crests(level: np.ndarray, threshold: float) -> np.ndarray:
@@ -80,15 +95,20 @@ def _crests(level: np.ndarray, threshold: float) -> np.ndarray:
     A faint stretch is cut at the same share of its own peak as a confident one, so following it does not
     fatten the rest. A closing then mends the gap that this leaves where the two meet.
     """
-    nearby, faint = np.ones((5, 5), np.uint8), level > round(255 * _FAINTEST * threshold)
-    crest = faint & (level > cv2.convertScaleAbs(cv2.dilate(level, nearby), alpha=threshold))
-    return faint.view(np.uint8) & cv2.morphologyEx(crest.view(np.uint8), cv2.MORPH_CLOSE, nearby)
+    nearby = np.ones((5, 5), np.uint8)
+    faint = cv2.threshold(level, round(255 * _FAINTEST * threshold), 1, cv2.THRESH_BINARY)[1]
+    cut = cv2.LUT(cv2.dilate(level, nearby), np.rint(np.arange(256) * threshold).astype(np.uint8))
+    crest = cv2.bitwise_and(faint, cv2.compare(level, cut, cv2.CMP_GT))
+    return cv2.bitwise_and(faint, cv2.morphologyEx(crest, cv2.MORPH_CLOSE, nearby))
 
 
 def _pieces(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The flat indices of the marked pixels, and the connected piece that each lies in."""
     places = np.flatnonzero(marked.view(bool))
-    return places, cv2.connectedComponents(marked)[1].ravel()[places] if len(places) else places
+    if not len(places):
+        return places, places
+    keys = pixel_keys(np.column_stack(np.divmod(places, marked.shape[1])[::-1]))
+    return places, components(link_pixels(keys), len(keys))
 
 
 def _extent(crack: np.ndarray, coordinate: np.ndarray) -> np.ndarray:

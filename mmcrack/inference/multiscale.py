@@ -7,6 +7,7 @@ import numpy as np
 
 _REDUCTION = 4
 _SMALLEST_SIDE = 64  # of a reduced picture
+_THUMBNAIL_PX = 160  # a smaller picture gives the network too little context until it is enlarged
 _LEAST_DOUBT = 0.002
 _WIDE_PX = 9  # at the reduced size
 
@@ -24,7 +25,8 @@ def predict_multiscale(
     probability = predict(image)
     if height * width <= enlarge_up_to:
         enlarged = predict(cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
-        probability = _combined(probability, _halved(enlarged))
+        is_thumbnail = max(height, width) < _THUMBNAIL_PX
+        probability = _halved(enlarged) if is_thumbnail else _combined(probability, _halved(enlarged))
     if min(height, width) >= _REDUCTION * _SMALLEST_SIDE:
         coarse = predict_multiscale(_halved(_halved(image)), predict, threshold, 0)
         _add_wide_cracks(probability, coarse, threshold)

@@ -21,6 +21,7 @@ from mmcrack.pixel_values import fill_missing
 if TYPE_CHECKING:
     from mmcrack.sources.video import VideoReader
 
+_LEAST_CONTRAST = 4  # grey levels
 _MOST_TILES_AT_ONCE = 8
 
 
@@ -94,8 +95,12 @@ class Predictor:
         info = self.model.info
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
-            return cv2.resize(self.model(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        in_tiles = partial(
-            predict_tiled, predict=self.model, tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once
-        )
+            return cv2.resize(self._unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        tiling = dict(tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once)
+        in_tiles = partial(predict_tiled, predict=self._unless_blank, **tiling)
         return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to)
+
+    def _unless_blank(self, image: np.ndarray) -> np.ndarray:
+        """A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise."""
+        darkest, lightest, *_ = cv2.minMaxLoc(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+        return np.zeros(image.shape[:2], np.float32) if lightest - darkest < _LEAST_CONTRAST else self.model(image)

@@ -41,7 +41,7 @@ class ModelInfo:
     working_size: int = 640
     overlap: int = 96
     enlarge_up_to: int = 0
-    calibration: Sequence[float] = (-15.5, 3.5, 0.6)
+    calibration: Sequence[float] = (-6.1, 1.1, 0.6)
     stretch_to: list[int] | None = None
     terms: str = "Those of the data that it was trained on."
 

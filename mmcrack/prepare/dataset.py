@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -137,13 +138,17 @@ def _prepare(source: Path, out: Path, choices: Choices, unpacked: Path) -> dict:
 
 def _mark_cracks(items: list[Labelled], classes: Sequence[str]) -> None:
     shapes = [shape for item in items if isinstance(item.label, Annotation) for shape in item.label.shapes]
-    found = Counter(shape.label.strip().casefold() for shape in shapes if shape.label != BACKGROUND)
-    wanted = {name.strip().casefold() for name in classes}
+    found = Counter(_plain(shape.label) for shape in shapes if shape.label != BACKGROUND)
+    wanted = {_plain(name) for name in classes}
     if (len(found) > 1 and not wanted) or not wanted <= set(found):
         listed = ", ".join(f"{name} ({count})" for name, count in found.most_common()) or "none, since they are masks"
         raise InputError(f"The labels' classes are: {listed}. Say which are cracks with --crack-class.")
     for shape in shapes:
-        shape.is_crack = shape.label.strip().casefold() in (wanted or found)
+        shape.is_crack = _plain(shape.label) in (wanted or found)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def _mask(item: Labelled, size: tuple[int, int], choices: Choices) -> np.ndarray:

@@ -12,6 +12,7 @@ from time import monotonic, sleep
 from typing import Any
 
 import av
+import av.filter
 import cv2
 import numpy as np
 
@@ -178,7 +179,7 @@ class VideoReader:
 
 def _as_displayed(image: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
     """Turn and mirror a frame by its display matrix."""
-    data = frame.side_data.get("DISPLAYMATRIX")
+    data: Any = frame.side_data.get("DISPLAYMATRIX")
     if data is None:
         return image
     a, b, _, c, d = np.frombuffer(data, np.int32)[:5].tolist()

@@ -110,7 +110,7 @@ def test_a_wrong_model_is_explained(tmp_path):
 
 
 def test_the_bundled_models_are_small_and_state_their_terms(cli):
-    assert "research only" in cli("list")[1]
+    assert "non-commercial research" in cli("list")[1]
     for name, terms in zoo.TERMS.items():
         limit = dict(open=26e6, fast=2e6, scrwkv=6e6)[name]
         assert all(0 < zoo.resolve(name, suffix).stat().st_size < limit for suffix in (".onnx", ".safetensors", ".md"))

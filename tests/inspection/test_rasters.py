@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.warp
-from helpers import rows_of, save, wall, write_raster
+from helpers import rows_of, save, write_raster
 from shapes import make_shape
 
 from mmcrack import Predictor, measure_mask

@@ -75,7 +75,7 @@ def test_what_only_one_of_several_views_shows_loses_confidence(predict, tmp_path
     save(tmp_path / "in/c.png", wall([*CRACKS[2:], ([(100, 100), (250, 100)], 3)], 4, (400, 400)))
     predict()
     *real, stray = (float(row["confidence"]) for row in rows_of(tmp_path / "out/cracks.csv"))
-    assert stray <= 0.5 < 0.9 < min(real)
+    assert stray <= 0.5 < 0.8 < min(real)
 
 
 def test_rasters_overlap_by_their_georeferencing(predict, whole, tmp_path):

@@ -7,4 +7,4 @@ model = dict(
     decode_head=dict(in_channels=(32, 32, 64, 96, 768)),
 )
 # Attention grows with the square of a tile's area, so the tiles are small.
-export = dict(working_size=576, overlap=32, enlarge_up_to=512 * 768)
+export = dict(working_size=576, overlap=32, enlarge_up_to=512 * 768, calibration=(-6.08, 1.12, 0.56))

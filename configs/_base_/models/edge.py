@@ -14,4 +14,4 @@ model = dict(
         loss_decode=dict(type="BCEDiceLoss", bce_weight=2.0, dice_weight=1.0, smooth=50.0),
     ),
 )
-export = dict(working_size=1024)
+export = dict(working_size=1024, overlap=64, enlarge_up_to=320 * 320)

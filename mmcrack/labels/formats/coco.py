@@ -17,8 +17,8 @@ def read_coco(path: Path, document: dict, find: Callable[..., Path]) -> list[Ann
     turned = "stretched" if is_label_studio else None
     split, pictures = split_named(path.stem), {}
     for image in document["images"]:
-        picture, size = find(image["file_name"], path, split), (int(image["width"]), int(image["height"]))
-        pictures[str(image["id"])] = Annotation(picture, path, [], size, split=split, turned=turned)
+        file, size = find(image["file_name"], path, split), (int(image["width"]), int(image["height"]))
+        pictures[str(image["id"])] = Annotation(file, path, [], size, split=split, turned=turned)
     if len(pictures) < len(document["images"]):
         raise ValueError("two images have one id")
     for item in document["annotations"]:

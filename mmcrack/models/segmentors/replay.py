@@ -98,7 +98,7 @@ class ReplayEncoderDecoder(EncoderDecoder):
         *mirrored, transposed = (torch.rand(3) < 0.5).tolist()
         crop = {}
         for name, layer in scene.layers.items():
-            step = layer.shape[1] // grid[0]
+            step = 1 if name == "tokens" else TOKEN_PX
             part = layer[:, top * step : (top + cells) * step, left * step : (left + cells) * step]
             part = part.flip([axis for axis in (1, 2) if mirrored[axis - 1]])
             crop[name] = part.transpose(1, 2) if transposed else part
