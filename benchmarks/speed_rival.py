@@ -40,11 +40,11 @@ def rival():
     feed = {"images": np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32) / 255}
     turns = [(best_of(20, lambda: theirs.run(None, feed)), best_of(20, lambda: ours(image))) for _ in range(10)]
     yield "YOLO26n-seg, network alone, 512 x 512", min(turn[0] for turn in turns)
-    yield "the bundled network, in turns with it", min(turn[1] for turn in turns)
+    yield "`fast`, in turns with it", min(turn[1] for turn in turns)
     if PHOTOS.exists():
         shutil.rmtree(OUT, ignore_errors=True)
-        costs = _yolo(_PREDICT, MODEL, PHOTOS, OUT), command("predict", PHOTOS)
-        names = "YOLO26n-seg, saving overlays, for each of DeepCrack's 237 test photographs", "`predict`, on the same"
+        costs = _yolo(_PREDICT, MODEL, PHOTOS, OUT), command("predict", PHOTOS, "--model", "fast")
+        names = "YOLO26n-seg, saving overlays, for each of DeepCrack's 237 test photographs", "`predict` with `fast`"
         for name, (seconds, gigabytes) in zip(names, costs, strict=True):
             yield name, Cost(seconds / 237, gigabytes)
 

@@ -1,7 +1,6 @@
 """The Python interface of the field half."""
 
 from collections.abc import Generator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,8 +95,10 @@ class Predictor:
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
             return cv2.resize(self._unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        tiling = dict(tile=info.working_size, overlap=info.overlap, workers=self._tiles_at_once)
-        in_tiles = partial(predict_tiled, predict=self._unless_blank, **tiling)
+
+        def in_tiles(picture: np.ndarray) -> np.ndarray:
+            return predict_tiled(picture, self._unless_blank, info.working_size, info.overlap, self._tiles_at_once)
+
         return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to)
 
     def _unless_blank(self, image: np.ndarray) -> np.ndarray:

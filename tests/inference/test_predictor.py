@@ -88,7 +88,7 @@ def test_a_blank_or_sound_surface_has_no_cracks(bundled, level):
     assert not result.mask.any() and result.measure() == [] and np.isfinite(result.probability).all()
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (23, 17), (40, 20_000), (259, 1031)])
+@pytest.mark.parametrize("shape", [(1, 7), (23, 17), (40, 20_000), (259, 1031)])
 def test_any_size(shape):
     image = np.random.default_rng(0).integers(150, 190, (*shape, 3), np.uint8)
     result = Predictor().predict(image)
@@ -107,6 +107,13 @@ def test_a_wrong_model_is_explained(tmp_path):
     (tmp_path / "best.pth").write_bytes(b"weights")
     with pytest.raises(InputError, match="mmcrack export"):
         Predictor(tmp_path / "best.pth")
+
+
+def test_a_crack_is_found_in_a_thumbnail():
+    predictor = Predictor()
+    for seed in range(5):
+        image, crack = cracked_concrete((96, 96), seed)
+        assert predictor.predict(image).mask[crack].mean() > 0.6
 
 
 def test_the_bundled_models_are_small_and_state_their_terms(cli):
