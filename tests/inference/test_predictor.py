@@ -109,6 +109,10 @@ def test_a_wrong_model_is_explained(tmp_path):
         Predictor(tmp_path / "best.pth")
 
 
+def test_a_picture_of_one_pixel_is_blank():
+    assert Predictor().predict(np.full((1, 1, 3), 170, np.uint8)).mask.tolist() == [[False]]
+
+
 def test_a_crack_is_found_in_a_thumbnail():
     predictor = Predictor()
     for seed in range(5):
