@@ -1,5 +1,6 @@
 """Listing and writing files."""
 
+import codecs
 import csv
 import hashlib
 import os
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from mmcrack.errors import InputError
 
 PRIVATE_FOLDER = ".mmcrack"
 
@@ -60,6 +63,15 @@ def bytes_digest(contents: bytes) -> str:
 
 def file_digest(path: Path) -> str:
     return bytes_digest(path.read_bytes())
+
+
+def read_text(path: Path) -> str:
+    """Read a user's text file: UTF-8, or the UTF-16 that Windows' tools write."""
+    contents = path.read_bytes()
+    try:
+        return contents.decode("utf-16" if contents.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. Save it as UTF-8; a spreadsheet calls that "CSV UTF-8".') from None
 
 
 def write_bytes(path: Path, contents: bytes) -> None:

@@ -7,7 +7,7 @@ import warnings
 
 _MODULES = """
     datasets.dataset datasets.augmentations datasets.field_scenes datasets.mixed datasets.sampler datasets.transforms
-    engine.checkpoints engine.curves engine.loop engine.muon engine.one_channel engine.optim
+    engine.checkpoints engine.config_bases engine.curves engine.loop engine.muon engine.one_channel engine.optim
     evaluation.metric evaluation.tta evaluation.visualization
     models.backbones.edge_encoder models.backbones.frozen_vit models.segmentors.replay models.decode_heads.edge
     models.backbones.sfe models.backbones.transmf_encoder models.necks.transmf_decoder

@@ -16,12 +16,14 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(name_or_path: str | Path) -> Path:
-    path, shipped = Path(name_or_path), shipped_configs()
-    if path.is_file():
+    """Return a config file's path as it is, or the path of the shipped config of that name."""
+    return Path(name_or_path) if Path(name_or_path).is_file() else find_shipped_config(str(name_or_path))
+
+
+def find_shipped_config(name: str) -> Path:
+    shipped = shipped_configs()
+    if path := shipped.get(name.removesuffix(".py")):
         return path
-    name = str(name_or_path).removesuffix(".py")
-    if name in shipped:
-        return shipped[name]
-    close = difflib.get_close_matches(path.stem, shipped, n=1)
+    close = difflib.get_close_matches(Path(name).stem, shipped, n=1)
     hint = f"Did you mean {close[0]}?" if close else "`mmcrack list` shows them."
-    raise InputError(f"{name_or_path} is neither a file nor a shipped config. {hint}")
+    raise InputError(f"{name} is neither a file nor a shipped config. {hint}")

@@ -14,7 +14,7 @@ TINY = """
 _base_ = {base!r}
 load_from = None
 export_when_trained = False
-_base_.train_dataloader.dataset.pipeline[2].size = 32
+next(step for step in _base_.train_dataloader.dataset.pipeline if "size" in step).size = 32
 train_dataloader = dict(batch_size=2, dataset=dict(layout="TUT"))
 val_dataloader = test_dataloader = dict(dataset=dict(layout="TUT"))
 finale = dict(share=0.5, batch_size=3, pipeline=_base_.train_dataloader.dataset.pipeline)

@@ -4,11 +4,11 @@ model = dict(
     backbone=dict(base_channels=32),
     decode_head=dict(in_channels=32, channels=32, loss_decode=dict(bce_weight=1.0, dice_weight=1.0, per_image=False)),
 )
-_base_.train_dataloader.dataset.pipeline[2].size = 128
-train_dataloader = dict(batch_size=4)
+crop = dict(_base_.crop, size=128)
+train_dataloader = dict(batch_size=4, dataset=dict(pipeline=[*_base_.load, crop, *_base_.after_crop]))
 optim_wrapper = dict(optimizer=dict(fused=True))
 
 # Small crops are mostly near a crack, so end on large ones, which show more of the sound surface.
-large_crop = dict(type="RandomCrackCrop", size=256, scale=(0.7, 2.2), near_crack=0.6)
-pipeline = [*_base_.train_pipeline[:2], large_crop, *_base_.train_pipeline[3:]]
+large_crop = dict(_base_.crop, size=256, scale=(0.7, 2.2), near_crack=0.6)
+pipeline = [*_base_.load, large_crop, *_base_.after_crop]
 train_cfg = dict(max_iters=1900, val_interval=1900, finale=dict(share=0.25, batch_size=1, pipeline=pipeline))

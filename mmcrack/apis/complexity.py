@@ -10,6 +10,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from mmcrack.apis.config import build_model
+from mmcrack.engine.one_channel import size_divisor
 from mmcrack.models.layers.sizing import pad_to_multiple
 from mmcrack.models.layers.token_mixers import GBST, QShift
 
@@ -25,13 +26,13 @@ class _Network(nn.Sequential):
 
 
 def complexity(cfg: Config, shape: tuple[int, int] = (512, 512)) -> dict[str, Cost]:
-    """The cost of one picture of `shape` (height, width), by module name. The whole model's name is ""."""
+    """Count the cost of one picture of `shape` (height, width) for each module, by name. "" is the whole model."""
     model = build_model(cfg)
     network = _Network()
     for name in ("backbone", "neck", "decode_head"):
         if hasattr(model, name):
             network.add_module(name, getattr(model, name))
-    picture = pad_to_multiple(torch.empty(1, 3, *shape, device="meta"), model.data_preprocessor.size_divisor or 1)
+    picture = pad_to_multiple(torch.empty(1, 3, *shape, device="meta"), size_divisor(model.data_preprocessor))
     # On the meta device nothing is computed, and attention is not fused out of the counter's sight.
     with (
         torch.no_grad(),

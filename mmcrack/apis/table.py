@@ -18,7 +18,8 @@ import torch
 from mmengine.config import Config
 
 from mmcrack.apis.complexity import complexity
-from mmcrack.apis.config import build_model, datasets_of, load_config
+from mmcrack.apis.config import build_model, crack_metrics, datasets_of, load_config, set_data_root, set_layout
+from mmcrack.apis.table_figures import plot_score_against_cost, plot_side_by_side
 from mmcrack.apis.table_text import markdown_table
 from mmcrack.datasets.layouts import find_pairs
 from mmcrack.engine.checkpoints import final_checkpoint
@@ -51,11 +52,11 @@ class Plan:
 
 
 def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
-    """Write `table.md`, `table.csv` and `pr_curves.png`, and return the rows. Finished runs are reused."""
+    """Write `table.md`, `table.csv` and three figures, and return the rows. Finished runs are reused."""
     if plan.data:
         find_pairs(plan.data, plan.data_root or Path("data", plan.data), plan.split)  # fail once, not in every row
     names = [Path(config).stem for config in configs]
-    rows, curves, setups = [], {}, set()
+    rows, curves, setups, first_runs = [], {}, set(), {}
     for config, name in zip(configs, names, strict=True):
         row: dict[str, Any] = dict(config=name if names.count(name) == 1 else config, seeds=0, problem="")
         try:
@@ -65,6 +66,7 @@ def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
             setups.add(_describe(cfg, plan))
             if finished:
                 curves[row["config"]] = _mean_curve(finished)
+                first_runs[row["config"]] = (cfg, finished[0])
         except Exception as error:  # a row is the user's own code, and must not end the table
             row["problem"] = f"{type(error).__name__}: {error}"
         rows.append(row)
@@ -73,6 +75,8 @@ def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
     write_text(plan.out / "table.md", markdown_table(rows, setups, plan.seeds, device))
     if curves:
         plot_precision_recall(curves, plan.out / "pr_curves.png")
+        plot_score_against_cost(rows, plan.out / "score_vs_cost.png")
+        plot_side_by_side(first_runs, plan.out / "side_by_side.png")
     return rows
 
 
@@ -82,14 +86,17 @@ def _row_config(config: str, plan: Plan) -> Config:
         own, cfg = cfg, load_config(plan.recipe)
         for key in ("model", "custom_imports", "load_from"):
             cfg[key] = own.get(key)  # not `update`, which would merge the recipe's model into the row's
-    for dataset in datasets_of(cfg):
-        if plan.data:
-            if "layout" not in dataset:
-                raise InputError("It trains on a mix of sets, so another data set needs a --recipe.")
-            dataset.update(layout=plan.data, data_root=None)
-        if plan.data_root:
-            dataset.data_root = str(plan.data_root)
-    cfg.test_dataloader.dataset.split = plan.split
+        if "new_head" in own:
+            cfg.new_head = own.new_head
+    if plan.data:
+        for dataset in datasets_of(cfg):
+            set_layout(dataset, plan.data, None)
+    if plan.data_root:
+        set_data_root(cfg, plan.data_root)
+    if plan.split == "val" and cfg.get("val_dataloader"):  # a split file belongs to its loader
+        cfg.test_dataloader.dataset = cfg.val_dataloader.dataset
+    if "layout" in cfg.test_dataloader.dataset:
+        cfg.test_dataloader.dataset.split = plan.split
     if plan.steps:
         cfg.train_cfg.max_iters = plan.steps
     if plan.split == "val":  # the scored images must not also choose the checkpoint
@@ -98,24 +105,26 @@ def _row_config(config: str, plan: Plan) -> Config:
         cfg.update(val_dataloader=None, val_cfg=None, val_evaluator=None)
     cfg.merge_from_dict(dict(plan.options))
     cfg.pop("work_dir")
+    if not crack_metrics(cfg, "test_evaluator"):
+        raise InputError("A table needs CrackMetric as the test_evaluator.")
     return cfg
 
 
 def _run_seeds(cfg: Config, name: str, plan: Plan) -> tuple[list[Path], list[Path]]:
-    """The score folders of the runs that finished, and the logs of those that did not."""
+    """Train and test each seed. Returns the score folders of the runs that finished, and the logs of the rest."""
     # The settings are in the folder's name, so that a changed budget never reuses an old result.
     settings = hashlib.sha256(repr((cfg.to_dict(), plan.amp)).encode()).hexdigest()[:8]
     finished, failed = [], []
     for seed in plan.seeds:
         folder = plan.out / f"{name}-{settings}" / f"seed{seed}"
-        if not (folder / "test" / "scores.json").exists():
+        if not all((folder / "test" / part).exists() for part in ("scores.json", "masks")):
             print(f"{name}, seed {seed}: see {folder / 'run.log'}", file=sys.stderr)
             seeded = copy.deepcopy(cfg)
             seeded.randomness = dict(cfg.get("randomness", {}), seed=seed)
             write_text(folder.parent / f"seed{seed}.py", seeded.pretty_text)
             if not (
                 _call(folder, "train", "--resume", *["--amp"] * plan.amp)
-                and _call(folder, "test", str(final_checkpoint(folder)))
+                and _call(folder, "test", str(final_checkpoint(folder)), "--out", str(folder / "test" / "masks"))
             ):
                 failed.append(folder / "run.log")
                 continue
@@ -124,7 +133,7 @@ def _run_seeds(cfg: Config, name: str, plan: Plan) -> tuple[list[Path], list[Pat
 
 
 def _call(folder: Path, command: str, *arguments: str) -> bool:
-    """In a process of its own, so that a crash or a lack of memory costs one run."""
+    """Run a command in a process of its own, so that a crash costs only one run. Returns whether it succeeded."""
     folder.mkdir(exist_ok=True)
     call = [sys.executable, "-m", "mmcrack", command, f"{folder}.py", *arguments, "--work-dir", str(folder)]
     with (folder / "run.log").open("ab") as log:
@@ -144,7 +153,7 @@ def _summary(folders: Sequence[Path]) -> dict[str, Any]:
 
 
 def _mean_curve(folders: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """Averaged at equal recall, since one threshold means different things to different seeds."""
+    """Average the seeds' precision at each recall, since one threshold means different things to different seeds."""
     recalls, precisions = np.linspace(0, 1, 201), []
     for folder in folders:
         table = csv.DictReader((folder / "pr_curve.csv").read_text().splitlines())
@@ -166,12 +175,10 @@ def _cost(cfg: Config) -> dict[str, float]:
 
 
 def _describe(cfg: Config, plan: Plan) -> str:
-    length = f"{steps:,} steps" if (steps := cfg.train_cfg.get("max_iters")) else f"{cfg.train_cfg.epochs} epochs"
+    steps, epochs = cfg.train_cfg.get("max_iters"), cfg.train_cfg.get("epochs") or cfg.train_cfg.get("max_epochs")
+    length = f"{steps:,} steps" if steps else f"{epochs} epochs"
     recipe = f"the recipe of `{Path(plan.recipe).stem}`" if plan.recipe else "each config's own recipe"
     dataset = cfg.test_dataloader.dataset
-    data = (
-        f"`{Path(dataset.data_root).name}`, laid out as {dataset.layout}"
-        if dataset.get("data_root")
-        else dataset.layout
-    )
+    kind = dataset.get("layout", dataset.type)
+    data = f"`{Path(dataset.data_root).name}`, laid out as {kind}" if dataset.get("data_root") else kind
     return f"{data}, {plan.split} split, after {length} of {recipe}."

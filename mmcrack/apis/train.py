@@ -8,12 +8,13 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import CheckpointLoader
 
+from mmcrack.apis.config import crack_metrics
 from mmcrack.engine.checkpoints import final_checkpoint, read_checkpoint
 from mmcrack.engine.device import has_bfloat16, usable_device
 from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.runner import CrackRunner
 from mmcrack.errors import InputError
-from mmcrack.export.onnx_file import export
+from mmcrack.export.onnx_file import check_exportable, export
 from mmcrack.inference.runtime import EXPORTED_NAME
 
 
@@ -23,6 +24,9 @@ def train(cfg: Config, resume: bool = False, amp: bool = False) -> Path:
     cfg.resume = resume or cfg.get("resume", False)
     if not cfg.resume and any(work_dir.glob("*.pth")):
         raise InputError(f"{work_dir} already holds a run. Continue it with --resume, or give another --work-dir.")
+    crack_metrics(cfg, "val_evaluator")
+    if cfg.get("export_when_trained"):
+        check_exportable(cfg)
     device = usable_device()
     if amp and has_bfloat16():
         cfg.optim_wrapper.type = "BFloat16OptimWrapper"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def quoted(path: str | Path) -> str:
-    """A path as the user's shell takes it. Windows' cmd.exe knows only double quotes."""
+    """Quote a path as the user's shell takes it. Windows' cmd.exe knows only double quotes."""
     return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
@@ -85,7 +85,7 @@ def cfg_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def run_config(arguments: argparse.Namespace) -> "Config":
-    """The config of a command that has `add_config` and `add_run_options`."""
+    """Load the config of a command that has `add_config` and `add_run_options`."""
     from mmcrack.apis.config import datasets_of, load_config
 
     os.environ.setdefault("LOCAL_RANK", str(arguments.local_rank))
@@ -95,6 +95,6 @@ def run_config(arguments: argparse.Namespace) -> "Config":
         cfg.work_dir = str(arguments.work_dir)
     if arguments.crack_value is not None:
         for dataset in datasets_of(cfg):
-            if "sources" not in dataset:
+            if "layout" in dataset:
                 dataset.crack_value = arguments.crack_value
     return cfg

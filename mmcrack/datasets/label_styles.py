@@ -1,6 +1,6 @@
 """The public sets disagree about how wide a crack is. These keep of each label only what can be trusted.
 
-Each takes an RGB picture and its boolean mask, and returns 0, 1, or IGNORE where the label says nothing.
+Each takes an RGB picture and its boolean mask, and returns 0, 1, or IGNORED where the label says nothing.
 """
 
 import cv2
@@ -8,7 +8,8 @@ import numpy as np
 from skimage.graph import MCP_Geometric
 from skimage.morphology import skeletonize
 
-from mmcrack.synthetic.canvas import IGNORE, blur, grow, surface_around
+from mmcrack.labels import IGNORED
+from mmcrack.synthetic.canvas import blur, grow, surface_around
 
 
 def exact(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ def unlabelled(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     is_long = boxes[:, 2:4].max(axis=1) > min(grey.shape) / 4
     crack = is_long[pieces] & (pieces > 0)
     if not 0 < crack.mean() < 0.3:
-        return np.full(grey.shape, IGNORE, np.uint8)
+        return np.full(grey.shape, IGNORED, np.uint8)
     return _trusting(crack, doubtful=grow(darkness > 0.3, 1))
 
 
@@ -71,7 +72,7 @@ STYLES = {style.__name__: style for style in (exact, line, outline, unlabelled)}
 
 
 def _trusting(crack: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
-    return np.where(crack, 1, doubtful * IGNORE).astype(np.uint8)
+    return np.where(crack, 1, doubtful * IGNORED).astype(np.uint8)
 
 
 def _grey(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -3,11 +3,14 @@
 import hashlib
 import json
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from mmcrack.errors import InputError
+from mmcrack.errors import InputError, name_some
+from mmcrack.files import read_text
 from mmcrack.images import list_images
 from mmcrack.labels import pair_by_stem
 
@@ -51,7 +54,7 @@ LAYOUTS = {
 
 
 def hashed_split(photograph: str, shares: Mapping[str, int]) -> str:
-    """The split of a photograph, from its name alone, so that it is the same on every machine."""
+    """Choose the split of a photograph from its name alone, so that it is the same on every machine."""
     slots = [split for split, share in shares.items() for _ in range(share)]
     digest = hashlib.sha256(photograph.encode(errors="surrogateescape")).digest()
     return slots[int.from_bytes(digest[:8], "big") % len(slots)]
@@ -62,16 +65,12 @@ def is_prepared(folder: Path) -> bool:
 
 
 def find_pairs(name: str, root: Path, split: str) -> list[tuple[Path, Path]]:
-    """The (picture, mask) files of one split of the data set `name` under `root`."""
-    if name not in LAYOUTS:
-        raise InputError(f"No data set layout is called {name}. Choose from {', '.join(LAYOUTS)}.")
+    """Find the (picture, mask) files of one split of the data set `name` under `root`."""
+    layout = _layout(name, root)
     if split not in SPLITS:
         raise InputError(f"No split is called {split}. Choose from {', '.join(SPLITS)}.")
     if split == "trainval":
         return find_pairs(name, root, "train") + find_pairs(name, root, "val")
-    if is_prepared(root) and json.loads((root / MANIFEST).read_bytes())["format_version"] > PREPARED_FORMAT:
-        raise InputError(f"{root} was prepared by a later mmcrack. Upgrade to open it.")
-    layout = LAYOUTS[name]
     if "all" in layout.folders:
         part, shares = "all", SHARES
     elif split != "test" and "val" not in layout.folders:
@@ -86,6 +85,47 @@ def find_pairs(name: str, root: Path, split: str) -> list[tuple[Path, Path]]:
     if not pairs:
         raise InputError(f"{root} has too few photographs: none falls in the {split} split.")
     return pairs
+
+
+def find_listed_pairs(name: str, root: Path, split_file: Path) -> list[tuple[Path, Path]]:
+    """Find the (picture, mask) files that a text file names, in any part of the data set.
+
+    A line is a picture's stem, name or path, and may go on to name its mask. The file may lie in `root`.
+    """
+    parts = [part for part, folders in _layout(name, root).folders.items() if (root / folders[0]).is_dir()]
+    known = defaultdict(list)
+    for part in parts or LAYOUTS[name].folders:
+        for picture, mask in _read_part(name, root, part):
+            for key in {picture.stem, picture.name, f"{picture.parent.name}/{picture.name}"}:
+                known[unicodedata.normalize("NFC", key)].append((picture, mask))
+    split_file = split_file if split_file.exists() else root / split_file
+    lines = [line.strip() for line in unicodedata.normalize("NFC", read_text(split_file)).splitlines()]
+    found = {line: _look_up(line, known) for line in lines if line}
+    if unknown := [line for line, pairs in found.items() if not pairs]:
+        raise InputError(f"{split_file} names pictures that {root} does not have: {name_some(unknown)}.")
+    if doubtful := [line for line, pairs in found.items() if len(pairs) > 1]:
+        raise InputError(f"In {split_file}, {name_some(doubtful)} could each be several pictures. Add their folders.")
+    if not found:
+        raise InputError(f"{split_file} names no pictures.")
+    return sorted({pairs[0] for pairs in found.values()})
+
+
+def _look_up(line: str, known: Mapping[str, list[tuple[Path, Path]]]) -> list[tuple[Path, Path]]:
+    """Find the pairs that a line could mean. Names may hold spaces, so the whole line is tried first."""
+    for text in (line, re.split(r"[\s,]", line)[0]):
+        path = PureWindowsPath(text)  # which takes either kind of slash
+        for key in (f"{path.parent.name}/{path.name}", path.name, path.stem):
+            if key in known:
+                return known[key]
+    return []
+
+
+def _layout(name: str, root: Path) -> Layout:
+    if name not in LAYOUTS:
+        raise InputError(f"No data set layout is called {name}. Choose from {', '.join(LAYOUTS)}.")
+    if is_prepared(root) and json.loads((root / MANIFEST).read_bytes())["format_version"] > PREPARED_FORMAT:
+        raise InputError(f"{root} was prepared by a later mmcrack. Upgrade to open it.")
+    return LAYOUTS[name]
 
 
 def _read_part(name: str, root: Path, part: str) -> list[tuple[Path, Path]]:

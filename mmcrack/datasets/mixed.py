@@ -1,7 +1,6 @@
 """Several sources as one training set."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -10,6 +9,7 @@ from mmengine.dataset import Compose
 from mmseg.registry import DATASETS
 from torch.utils.data import Dataset
 
+from mmcrack.datasets.cache import ArrayCache
 from mmcrack.datasets.dataset import CrackDataset
 from mmcrack.datasets.label_styles import STYLES
 from mmcrack.datasets.sampler import seed_transforms
@@ -36,6 +36,7 @@ class MixedCrackDataset(Dataset):
             if source["weight"]
         ]
         self.pipeline = Compose(pipeline)
+        self.cache = ArrayCache(megabytes=2000)  # decoding would cost a fifth of a small model's step
 
     def __len__(self) -> int:
         return sum(len(source["samples"]) for source in self.sources)
@@ -45,17 +46,16 @@ class MixedCrackDataset(Dataset):
         return self.pipeline(self.draw() | dict(draw=self.draw))
 
     def draw(self, role: str | None = None) -> dict:
-        """A random picture with its label and its source's settings. `role` keeps to the sources that have it."""
+        """Draw a picture, with its label and its source's settings. `role` keeps to the sources that have it."""
         sources = [source for source in self.sources if role in (None, source.get("role"))] or self.sources
         weights = np.array([source["weight"] for source in sources])
         source = sources[np.random.choice(len(sources), p=weights / weights.sum())]
         loader = source["samples"][np.random.randint(len(source["samples"]))]
-        image, label = _load(loader, source.get("labels", "exact"))
+        image, label = self.cache.get(loader, lambda: _load(loader, source.get("labels", "exact")))
         settings = dict(crop_scale=source.get("scale"), paint=source.get("paint", {}))
         return dict(img=image, gt_seg_map=label, seg_fields=["gt_seg_map"], **settings)
 
 
-@lru_cache(maxsize=2500)  # about 2 GB; decoding would cost a fifth of a small model's step
 def _load(loader: Callable[[], Sample], style: str) -> Sample:
     image, mask = loader()
     return cv2.cvtColor(image, cv2.COLOR_RGB2BGR), STYLES[style](image, mask)

@@ -1,29 +1,20 @@
 """Loading and cropping. Pictures are BGR, as MMSegmentation's own transforms expect."""
 
-from collections.abc import Callable
-from functools import partial
-
 import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
+from mmcrack.datasets.cache import ArrayCache
 from mmcrack.images import read_image
-from mmcrack.labels import read_mask
+from mmcrack.labels import IGNORED, read_label
 
 
 class _Loader(BaseTransform):
-    """Keeps up to `cache_mb` of what it has decoded, since decoding costs more than a small crop's training."""
+    """A transform that reads files. It keeps up to `cache_mb` of them, since decoding costs more than a step."""
 
     def __init__(self, cache_mb: float = 0) -> None:
-        self.room = cache_mb * 1e6
-        self.kept: dict[str, np.ndarray] = {}
-
-    def load(self, path: str, read: Callable[[str], np.ndarray]) -> np.ndarray:
-        pixels = self.kept[path] if path in self.kept else read(path)
-        if path not in self.kept and pixels.nbytes <= self.room:
-            self.kept[path], self.room = pixels, self.room - pixels.nbytes
-        return pixels
+        self.cache = ArrayCache(cache_mb)
 
 
 @TRANSFORMS.register_module()
@@ -31,7 +22,8 @@ class LoadPhoto(_Loader):
     """Read a picture exactly as `mmcrack predict` does."""
 
     def transform(self, results: dict) -> dict:
-        image = cv2.cvtColor(self.load(results["img_path"], read_image), cv2.COLOR_RGB2BGR)
+        path = results["img_path"]
+        image = cv2.cvtColor(self.cache.get(path, lambda: read_image(path)), cv2.COLOR_RGB2BGR)
         return results | dict(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
 
 
@@ -41,8 +33,9 @@ class LoadCrackMask(_Loader):
 
     def transform(self, results: dict) -> dict:
         if "seg_map_path" in results:  # mmseg.apis.inference_model runs the test pipeline without one
-            mask = self.load(results["seg_map_path"], partial(read_mask, crack_value=results.get("crack_value")))
-            results["gt_seg_map"], results["seg_fields"] = mask.astype(np.uint8), ["gt_seg_map"]
+            path = results["seg_map_path"]
+            label = self.cache.get(path, lambda: read_label(path, results.get("crack_value")))
+            results["gt_seg_map"], results["seg_fields"] = label.copy(), ["gt_seg_map"]
         return results
 
 
@@ -57,14 +50,16 @@ class ResizeBicubic(BaseTransform):
         results["img"] = cv2.resize(results["img"], self.size, interpolation=cv2.INTER_CUBIC)
         results["img_shape"] = results["img"].shape[:2]
         if "gt_seg_map" in results:
-            smooth = cv2.resize(results["gt_seg_map"] * np.uint8(255), self.size, interpolation=cv2.INTER_CUBIC)
-            results["gt_seg_map"] = (smooth > 127).view(np.uint8)
+            label = results["gt_seg_map"]
+            smooth = cv2.resize((label == 1) * np.uint8(255), self.size, interpolation=cv2.INTER_CUBIC)
+            ignored = cv2.resize(label, self.size, interpolation=cv2.INTER_NEAREST_EXACT) == IGNORED
+            results["gt_seg_map"] = np.where(ignored, np.uint8(IGNORED), smooth > 127)
         return results
 
 
 @TRANSFORMS.register_module()
 class RandomCrackCrop(BaseTransform):
-    """A square crop at a random place, angle, scale and handedness. Past its border the picture is mirrored.
+    """Cuts a square crop at a random place, angle, scale and handedness. Past its border the picture is mirrored.
 
     Args:
         scale: range of the enlargement, drawn evenly in its logarithm. A sample's `crop_scale` overrides it.
@@ -90,7 +85,7 @@ class RandomCrackCrop(BaseTransform):
         scales = results.get("crop_scale") or self.scale
         scale = np.exp(np.random.uniform(*np.log(scales))) if scales else 1.0
         centre = np.random.uniform(0, label.shape[::-1])
-        if np.random.random() < self.near_crack and len(cracks := np.flatnonzero(label == 1)):
+        if np.random.random() < self.near_crack and len(cracks := np.flatnonzero((label > 0) & (label != IGNORED))):
             row, column = divmod(np.random.choice(cracks), label.shape[1])
             centre = np.array([column, row]) + np.random.uniform(-0.4, 0.4, 2) * self.size / scale
         margin = np.minimum(0.4 * self.size / scale, np.array(label.shape[::-1]) / 2)
@@ -118,7 +113,7 @@ class RandomCrackCrop(BaseTransform):
 
 @TRANSFORMS.register_module()
 class RandomBlur(BaseTransform):
-    """A Gaussian blur, with probability `prob`, of a width in pixels drawn from `sigma`."""
+    """Applies a Gaussian blur, with probability `prob`, of a width in pixels drawn from `sigma`."""
 
     def __init__(self, prob: float = 0.5, sigma: tuple[float, float] = (0.3, 1.5)) -> None:
         self.prob, self.sigma = prob, sigma

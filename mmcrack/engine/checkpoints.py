@@ -11,21 +11,25 @@ import torch
 from mmengine.dist import is_main_process
 from mmengine.fileio import LocalBackend, register_backend
 from mmengine.hooks import CheckpointHook
-from mmengine.runner import Runner
+from mmengine.runner import CheckpointLoader, Runner
 from mmseg.registry import HOOKS
 from torch import nn
 
 from mmcrack import zoo
+from mmcrack.datasets.dataset import CrackDataset
+from mmcrack.engine.safe_unpickling import load_without_code
 from mmcrack.errors import InputError, name_some
 from mmcrack.files import atomic_path
 
 FORMAT_VERSION = 1
 BEST = "best.pth"
 FROZEN_IN_ONNX = "frozen_in_onnx"  # a key in the metadata of a safetensors file
+_HEADS = ("decode_head.", "auxiliary_head.")
+_USUAL_SCORES = ("pooled/f1", "mIoU")  # of CrackMetric and of IoUMetric
 
 
 def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
-    """A `.pth` or `.safetensors` file, or a bundled model, as a dict with at least `state_dict` and `meta`."""
+    """Read a `.pth` or `.safetensors` file, or a bundled model, as a dict with at least `state_dict` and `meta`."""
     path = zoo.resolve(path, ".safetensors")
     if not path.is_file():
         raise InputError(f"There is no checkpoint at {path}.")
@@ -33,7 +37,7 @@ def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
         if path.suffix == ".safetensors":
             contents = safetensors.torch.load_file(path) | _weights_kept_beside(path)
         else:
-            contents = torch.load(path, map_location, weights_only=True)
+            contents = load_without_code(path, map_location)
     except pickle.UnpicklingError:
         raise InputError(
             f"{path} was refused: it is not just tensors and plain values, and loading anything else can run code."
@@ -46,11 +50,17 @@ def read_checkpoint(path: str | Path, map_location: Any = "cpu") -> dict:
     if checkpoint["meta"].get("mmcrack_format", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later mmcrack. Upgrade to open it.")
     checkpoint["meta"].pop("config", None)  # Runner.resume would execute it
+    if path.suffix == ".safetensors":
+        checkpoint["meta"]["dataset_meta"] = dict(CrackDataset.METAINFO)  # MMSegmentation's viewers draw by it
     return checkpoint
 
 
+# With this, `init_model`, `MMSegInferencer` and a stock runner take a bundled model's name or a safetensors file.
+CheckpointLoader.register_scheme([r".*\.safetensors$", f"({'|'.join(zoo.TERMS)})$"], read_checkpoint, force=True)
+
+
 def frozen_products(onnx_file: Path) -> dict[str, torch.Tensor]:
-    """The weights of a frozen encoder's linear layers, read back from an exported model that holds them in 8 bits."""
+    """Read the weights of a frozen encoder's linear layers back from an exported model that holds them in 8 bits."""
     stored = {tensor.name: tensor for tensor in onnx.load(onnx_file).graph.initializer}
     names = [name.removesuffix("_quantized") for name in stored if re.fullmatch(r"backbone\..*_quantized", name)]
     parts = {
@@ -60,35 +70,47 @@ def frozen_products(onnx_file: Path) -> dict[str, torch.Tensor]:
 
 
 def _weights_kept_beside(path: Path) -> dict[str, torch.Tensor]:
-    """A bundled model stores its frozen encoder only once, in its ONNX file, to keep the package small."""
+    """Read a bundled model's frozen encoder. To keep the package small, it is stored only in the ONNX file."""
     with safetensors.safe_open(path, "pt") as file:
         is_split = (file.metadata() or {}).get(FROZEN_IN_ONNX)
     return frozen_products(path.with_suffix(".onnx")) if is_split else {}
 
 
-def load_weights(model: nn.Module, weights: dict[str, torch.Tensor], source: str | Path) -> None:
-    """Load all of the model's weights, or say how the checkpoint differs."""
+def load_weights(
+    model: nn.Module, weights: dict[str, torch.Tensor], source: str | Path, new_head: bool = False
+) -> None:
+    """Load all of the model's weights, or say how the checkpoint differs.
+
+    With `new_head`, the heads take only the weights that fit them by name and shape, and keep their own for the rest.
+    """
     wanted = model.state_dict()
+    if new_head:
+        fitting = {key: value for key, value in weights.items() if key in wanted and value.shape == wanted[key].shape}
+        heads = {key: fitting.get(key, value) for key, value in wanted.items() if key.startswith(_HEADS)}
+        weights = {key: value for key, value in weights.items() if not key.startswith(_HEADS)} | heads
     differences = {
         "missing": [key for key in wanted if key not in weights],
         "not in the model": [key for key in weights if key not in wanted],
         "of another shape": [key for key in wanted if key in weights and weights[key].shape != wanted[key].shape],
     }
     if found := [f"  {len(keys)} {kind}: {name_some(keys, 3)}" for kind, keys in differences.items() if keys]:
+        if all(key.startswith(_HEADS) for keys in differences.values() for key in keys):
+            found.append("Only the head differs. To train from the rest, set new_head=True in the config.")
         raise InputError("\n".join([f"{source} is a checkpoint of another model. Its weights:", *found]))
     model.load_state_dict(weights)
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:
-    """Found by name, since MMEngine's `last_checkpoint` note goes stale when the folder moves."""
+    """Find the last checkpoint of a run. It goes by name, since MMEngine's note goes stale if the folder moves."""
     matches = (re.fullmatch(r"(?:iter|epoch)_(\d+)\.pth", path.name) for path in work_dir.glob("*.pth"))
     steps = {int(match[1]): work_dir / match[0] for match in matches if match}
     return steps[max(steps)] if steps else None
 
 
 def final_checkpoint(work_dir: Path) -> Path:
-    """The best on validation or, for a run that chose none, the last."""
-    return work_dir / BEST if (work_dir / BEST).exists() else latest_checkpoint(work_dir) or work_dir / BEST
+    """Find the checkpoint that was best on validation or, for a run that chose none, the last."""
+    best = sorted(work_dir.glob("best*.pth"))  # the stock hook adds the score's name and the step
+    return best[0] if best else latest_checkpoint(work_dir) or work_dir / BEST
 
 
 @register_backend("atomic")
@@ -100,9 +122,13 @@ class AtomicBackend(LocalBackend):
 
 @HOOKS.register_module()
 class SafeCheckpointHook(CheckpointHook):
-    """Writes atomically, stores only tensors and plain values, and keeps the best weights as `best.pth`."""
+    """Writes atomically, stores only tensors and plain values, and keeps the best weights as `best.pth`.
 
-    def __init__(self, save_best: str | None = "pooled/f1", max_keep_ckpts: int = 2, **kwargs: Any) -> None:
+    Args:
+        save_best: the score that chooses `best.pth`. With "auto" it is `pooled/f1`, or else `mIoU`, or else the first.
+    """
+
+    def __init__(self, save_best: str | None = "auto", max_keep_ckpts: int = 2, **kwargs: Any) -> None:
         defaults = dict(by_epoch=False, rule="greater", backend_args=dict(backend="atomic"))
         super().__init__(save_best=save_best, max_keep_ckpts=max_keep_ckpts, **defaults | kwargs)
         self.is_training = False
@@ -137,7 +163,11 @@ class SafeCheckpointHook(CheckpointHook):
         if not self.save_best or not self.is_training:
             return
         key = self.key_indicators[0]
-        if self.best_score is not None and not self.is_better_than[key](metrics[key], self.best_score):
+        if key == "auto":
+            key = next(name for name in (*_USUAL_SCORES, *metrics) if name in metrics)
+        if key not in metrics:
+            raise InputError(f"save_best is {key}, but validation gives only {', '.join(metrics)}.")
+        if self.best_score is not None and not self.rule_map[self.rules[0]](metrics[key], self.best_score):
             return
         self.best_score = float(metrics[key])
         runner.save_checkpoint(

@@ -13,7 +13,7 @@ from mmcrack.files import atomic_path
 
 _PANELS = {
     "training": ["loss"],
-    "validation": ["pooled/f1", "pooled/precision", "pooled/recall", "centerline/cl_iou"],
+    "validation": ["pooled/f1", "pooled/precision", "pooled/recall", "centerline/cl_iou", "mIoU"],
 }
 
 
@@ -38,9 +38,11 @@ class CurvesHook(Hook):
         for axes, (title, keys) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
             for key in keys:
                 points = {record["step"]: record[key] for record in records if key in record}
-                axes.plot(sorted(points), [points[step] for step in sorted(points)], ".-", label=key)
+                if points:
+                    axes.plot(sorted(points), [points[step] for step in sorted(points)], ".-", label=key)
             axes.set(title=title, xlabel="step")
             axes.grid(alpha=0.3)
-            axes.legend()
+            if axes.lines:
+                axes.legend()
         with atomic_path(work_dir / "curves.png") as partial:
             figure.savefig(partial, dpi=100)

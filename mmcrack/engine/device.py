@@ -1,13 +1,16 @@
 """The device that a run uses."""
 
+import functools
+
 import torch
 from mmengine.device import get_device, utils
 
 from mmcrack.models.layers.dysample import DySample
 
 
+@functools.cache
 def usable_device() -> str:
-    """MMEngine's choice, but an Apple GPU gives way to the CPU where PyTorch has no `grid_sample` to train on it."""
+    """Return the device that MMEngine chose, or the CPU in place of an Apple GPU that cannot train `grid_sample`."""
     if get_device() == "mps":
         try:
             DySample(4, 2).to("mps")(torch.ones(1, 4, 2, 2, device="mps")).sum().backward()
@@ -17,7 +20,7 @@ def usable_device() -> str:
 
 
 def has_bfloat16() -> bool:
-    """Whether the device has instructions for it. Emulated, it is several times slower than float32."""
+    """Say whether the device has bfloat16 instructions. Without them, bfloat16 is several times slower than float32."""
     if get_device() == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if get_device() == "cpu":

@@ -13,23 +13,31 @@ from mmseg.registry import LOOPS
 from torch import nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from mmcrack.datasets.dataset import with_crack_loaders
 from mmcrack.errors import InputError
 
 
-class _Relay:
-    """Batches from one of MMEngine's endless iterators for some steps, and then from another."""
+class _TwoStageLoader:
+    """Gives batches from one of MMEngine's endless iterators for `first_steps` steps, and then from another."""
 
     def __init__(self, first: Any, second: Any, first_steps: int) -> None:
-        self.first, self.second, self.remaining = first, second, first_steps
+        self.first, self.second, self.first_steps = first, second, first_steps
+        self.steps_taken = 0
+
+    @property
+    def is_in_second_stage(self) -> bool:
+        """Whether the latest batch came from the second iterator."""
+        return self.steps_taken > self.first_steps
 
     def __next__(self) -> Sequence[dict]:
-        self.remaining -= 1
-        return next(self.first if self.remaining >= 0 else self.second)
+        self.steps_taken += 1
+        return next(self.second if self.is_in_second_stage else self.first)
 
     def skip_iter(self, steps: int) -> None:
-        self.first.skip_iter(min(steps, self.remaining))
-        self.second.skip_iter(max(steps - self.remaining, 0))
-        self.remaining -= steps
+        """Pass over the batches of the steps that a resumed run has already taken."""
+        self.first.skip_iter(min(steps, self.first_steps))
+        self.second.skip_iter(max(steps - self.first_steps, 0))
+        self.steps_taken = steps
 
 
 @LOOPS.register_module()
@@ -61,13 +69,13 @@ class CrackTrainLoop(IterBasedTrainLoop):
         if steps <= 0:
             raise InputError("train_cfg needs a positive max_iters or epochs.")
         super().__init__(runner, loader, steps, val_interval=val_interval or epoch, **kwargs)
-        self.finale_start = round(steps * (1 - finale["share"])) if finale else steps
         if finale:
             dataset = copy.copy(loader.dataset)
-            dataset.pipeline = Compose(finale["pipeline"])
+            dataset.pipeline = Compose(with_crack_loaders(finale["pipeline"]))
             last = dict(dataloader, dataset=dataset, batch_size=finale["batch_size"])
             later = type(self.dataloader_iterator)(runner.build_dataloader(last, seed=runner.seed))
-            self.dataloader_iterator = _Relay(self.dataloader_iterator, later, self.finale_start)
+            first_steps = round(steps * (1 - finale["share"]))
+            self.dataloader_iterator = _TwoStageLoader(self.dataloader_iterator, later, first_steps)
 
     def run(self) -> nn.Module:
         # Checked ahead of the backward pass, in which grid_sample crashes the process on NaN.
@@ -77,7 +85,7 @@ class CrackTrainLoop(IterBasedTrainLoop):
     def run_iter(self, data_batch: Sequence[dict]) -> None:
         entropy = np.random.SeedSequence([self.runner.seed, self.runner.rank, self.iter])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
-        if self.iter >= self.finale_start:
+        if isinstance(self.dataloader_iterator, _TwoStageLoader) and self.dataloader_iterator.is_in_second_stage:
             for layer in self.runner.model.modules():
                 if isinstance(layer, _BatchNorm):
                     layer.eval()

@@ -11,6 +11,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmcrack.engine.checkpoints import latest_checkpoint, load_weights, read_checkpoint
+from mmcrack.engine.cpu_convolutions import speed_up_convolutions
 from mmcrack.engine.device import usable_device
 from mmcrack.errors import InputError
 
@@ -18,6 +19,8 @@ _runs = itertools.count()
 
 
 class CrackRunner(Runner):
+    """The runner of our commands. On a CPU it also gives the model quicker convolutions."""
+
     def __init__(self, experiment_name: str | None = None, **kwargs: Any) -> None:
         # MMEngine shares one log among the runs of a process that have one name and start in the same second.
         name = experiment_name or f"{Path(kwargs['work_dir']).name}_{next(_runs)}"
@@ -29,6 +32,8 @@ class CrackRunner(Runner):
         super().setup_env(env_cfg)
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
+        if get_device() == "cpu":
+            speed_up_convolutions(model)
         if not self.distributed or get_device() != "cpu":
             return super().wrap_model(model_wrapper_cfg, model)
         return MMDistributedDataParallel(
@@ -41,7 +46,8 @@ class CrackRunner(Runner):
         checkpoint = read_checkpoint(filename, map_location)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         model = self.model.module if is_model_wrapper(self.model) else self.model
-        load_weights(model, checkpoint["state_dict"], filename)
+        new_head = self.cfg.get("new_head", False) and filename == self._load_from
+        load_weights(model, checkpoint["state_dict"], filename, new_head)
         self._has_loaded = True
         self.logger.info(f"Load checkpoint from {filename}")
         return checkpoint

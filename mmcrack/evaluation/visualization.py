@@ -25,12 +25,15 @@ class SideBySideHook(Hook):
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: dict, outputs: Sequence[SegDataSample]
     ) -> None:
+        dataset_palette = runner.test_dataloader.dataset.metainfo.get("palette", [])
         for sample in outputs:
             photo, name = read_image(sample.img_path), Path(sample.img_path).stem
             panels = [_captioned(photo, "photograph")]
             for caption, key, colour in _PANELS:
-                marked = sample.get(key).data[0].cpu().numpy()[..., None] == 1
-                panels.append(_captioned(np.where(marked, 0.4 * photo + 0.6 * np.array(colour), photo), caption))
+                classes = sample.get(key).data[0].long().cpu().numpy()
+                palette = np.array(dataset_palette if len(dataset_palette) > 2 else [colour, colour])
+                marked, colours = (classes > 0) & (classes < len(palette)), palette[classes % len(palette)]
+                panels.append(_captioned(np.where(marked[..., None], 0.4 * photo + 0.6 * colours, photo), caption))
             if self.out_dir:
                 write_image(Path(self.out_dir, name + ".png"), np.hstack(panels))
             if self.show:

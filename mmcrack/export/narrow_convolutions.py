@@ -11,6 +11,7 @@ import onnx
 from mmseg.models import SegDataPreProcessor
 from onnx import NodeProto, helper, numpy_helper
 
+from mmcrack.engine.one_channel import size_divisor
 from mmcrack.inference.runtime import onnxruntime
 
 _CELL, _FILTERS = 4, 16
@@ -37,7 +38,7 @@ _AS_CELLS = """as_cells (uint8[b, h, w, 3] image) => (float[b, 4, rows, columns]
 
 
 def widen_convolutions(model: onnx.ModelProto, preprocessor: SegDataPreProcessor) -> None:
-    """Change the model in place.
+    """Rewrite the model's narrow convolutions, in place.
 
     The first convolution comes to read the picture's own bytes, with the normalisation in its weights. The result
     differs only in that the picture is padded with the mean grey, and not the mean colour.
@@ -53,7 +54,7 @@ def widen_convolutions(model: onnx.ModelProto, preprocessor: SegDataPreProcessor
             grey, weight = np.uint8(mean.mean().round()), weight / std
             bias = bias + (weight * (grey - mean)).sum(axis=(1, 2, 3))
             weight = weight if preprocessor._channel_conversion else weight[:, ::-1]
-            _store(graph, grey=grey, one=np.float32(1), divisor=np.int64(preprocessor.size_divisor))
+            _store(graph, grey=grey, one=np.float32(1), divisor=np.int64(size_divisor(preprocessor)))
             _insert(graph, 0, list(onnx.parser.parse_graph(_AS_CELLS).node))
             _replace(graph, node, "cells", weight, bias, stride, _CELL // stride, _CELL)
         elif (pixels := _FILTERS // len(weight)) > 1 and width % pixels == 0 and weight.shape[1] % _CELL == 0:
@@ -62,7 +63,7 @@ def widen_convolutions(model: onnx.ModelProto, preprocessor: SegDataPreProcessor
 
 
 def _is_plain(node: NodeProto) -> bool:
-    """A dense, square convolution that keeps the size or halves it."""
+    """Say whether a node is a dense, square convolution that keeps the size or halves it."""
     options = {option.name: helper.get_attribute_value(option) for option in node.attribute}
     size = options.get("kernel_shape", [0])[0]
     plain = dict(group=1, dilations=[1, 1], kernel_shape=[size] * 2, pads=[size // 2] * 4)
@@ -71,7 +72,7 @@ def _is_plain(node: NodeProto) -> bool:
 
 
 def _least_widths(model: onnx.ModelProto, nodes: list[NodeProto]) -> list[int]:
-    """Of each node's output, for the smallest picture. For any other it is a multiple of that."""
+    """Find the width of each node's output for the smallest picture. For any other it is a multiple of that."""
     probe = copy.deepcopy(model)
     probe.graph.output.extend(helper.make_empty_tensor_value_info(node.output[0]) for node in nodes)
     session = onnxruntime.InferenceSession(probe.SerializeToString(), providers=["CPUExecutionProvider"])
@@ -88,7 +89,10 @@ def _replace(
     pixels: int,
     cell: int,
 ) -> None:
-    """By one that gives `pixels` neighbouring outputs at a time, from a source whose rows come in cells of `cell`."""
+    """Replace a convolution by one that gives `pixels` neighbouring outputs at a time.
+
+    The new one reads `source`, whose rows are divided into cells of `cell` values.
+    """
     filters, channels, size, _ = weight.shape
     before, first = divmod(-(size // 2) * channels, cell)
     starts, step = first + np.arange(pixels) * stride * channels, pixels * stride * channels // cell

@@ -1,28 +1,30 @@
 """From a checkpoint to one self-contained ONNX file."""
 
 import copy
+import dataclasses
 import io
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import onnx
 import torch
-import torch.nn.functional as F
 from mmengine.config import Config
 from mmseg.models import EncoderDecoder
-from mmseg.models.utils import Upsample
 from torch import Tensor, nn
 
 from mmcrack import zoo
 from mmcrack.apis.config import build_model
+from mmcrack.engine.one_channel import size_divisor
 from mmcrack.errors import InputError
+from mmcrack.export.layer_rewrites import rewrite_for_export
 from mmcrack.export.quantize import quantize, quantize_encoder, sample_pictures
 from mmcrack.files import atomic_path
 from mmcrack.inference.runtime import ModelInfo, OnnxModel
 from mmcrack.inference.tiling import SMALLEST_TILE
 from mmcrack.models.layers.sizing import pad_to_multiple, resize
+from mmcrack.models.logits import crack_logit, refuse_many_classes
 from mmcrack.synthetic.scenes import cracked_concrete
 
 TOLERANCE = 1e-3
@@ -30,7 +32,7 @@ _TRACED_SHAPE, _CHECKED_SHAPE = (100, 150), (279, 85)
 
 
 class PictureToProbability(nn.Module):
-    """(B, H, W, 3) RGB uint8 to (B, H, W) float32, with the preprocessor's work inside."""
+    """Turns (B, H, W, 3) RGB bytes into (B, H, W) crack probabilities, with the preprocessor's work inside."""
 
     def __init__(self, segmentor: EncoderDecoder) -> None:
         super().__init__()
@@ -44,28 +46,11 @@ class PictureToProbability(nn.Module):
         if preprocessor._enable_normalize:
             # Flattened, or ONNX Runtime may move this to channels-last, where it is forty times slower.
             x = ((x.flatten(2) - preprocessor.mean[:, 0]) * (1 / preprocessor.std[:, 0])).view(x.shape)
-        x = pad_to_multiple(x, preprocessor.size_divisor or 1)
+        x = pad_to_multiple(x, size_divisor(preprocessor))
         logits = self.segmentor(x, mode="tensor")
         if logits.shape[-1] != x.shape[-1]:
             logits = resize(logits, x.shape[2:])
-        if self.segmentor.out_channels == 2:
-            logits = logits[:, 1:] - logits[:, :1]
-        return logits.flatten(0, 1)[:, : image.shape[1], : image.shape[2]].sigmoid()
-
-
-class _FreeSizeAttention(nn.MultiheadAttention):
-    """The stock layer's reshapes fix the number of tokens when they are traced."""
-
-    def forward(self, query: Tensor, key: Tensor, value: Tensor, **options: Any) -> tuple[Tensor, None]:  # type: ignore[override]
-        if self.batch_first or any(isinstance(option, Tensor) for option in options.values()):
-            raise InputError("Attention that is batch-first or masked cannot be exported for free sizes.")
-        biases = [None] * 3 if self.in_proj_bias is None else self.in_proj_bias.chunk(3)
-        q, k, v = (
-            F.linear(x, weight, bias).reshape(-1, x.shape[1], self.num_heads, self.head_dim).permute(1, 2, 0, 3)
-            for x, weight, bias in zip((query, key, value), self.in_proj_weight.chunk(3), biases, strict=True)
-        )
-        attended = F.scaled_dot_product_attention(q, k, v).permute(2, 0, 1, 3)
-        return self.out_proj(attended.reshape(-1, query.shape[1], self.embed_dim)), None
+        return crack_logit(logits).flatten(0, 1)[:, : image.shape[1], : image.shape[2]].sigmoid()
 
 
 class Fidelity(NamedTuple):
@@ -82,10 +67,15 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False, i
     """
     if out.suffix != ".onnx":
         raise InputError(f"The exported model's name must end in .onnx, which {out} does not.")
+    check_exportable(cfg)
     network = PictureToProbability(build_model(cfg, checkpoint)).requires_grad_(False).eval()
     samples = sample_pictures(cfg) if int8 else []
-    graph = _trace(copy.deepcopy(network))
-    onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata())
+    try:
+        graph = _trace(copy.deepcopy(network))
+    except torch.onnx.errors.OnnxExporterError as error:
+        raise InputError(f"PyTorch cannot export this model to ONNX: {str(error).splitlines()[0][:300]}") from error
+    divisor = {"size_divisor": str(size_divisor(network.segmentor.data_preprocessor))}  # for other programs
+    onnx.helper.set_model_props(graph, _info(cfg, network.segmentor).to_metadata() | divisor)
     picture = cracked_concrete(_CHECKED_SHAPE, seed=1)[0]
     with atomic_path(out) as partial, torch.no_grad():
         onnx.save(graph, partial)
@@ -101,12 +91,15 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, int8: bool = False, i
         return Fidelity(difference, quantize(partial, preprocessor, samples, least) if int8 else None)
 
 
+def check_exportable(cfg: Config) -> None:
+    """Refuse a config whose model gives more than one crack probability a pixel."""
+    if isinstance(head := cfg.model.get("decode_head"), dict):
+        hint = "Set export_when_trained=False." if cfg.get("export_when_trained") else ""
+        refuse_many_classes(head.get("num_classes", 2), "An exported model", hint)
+
+
 def _trace(network: nn.Module) -> onnx.ModelProto:
-    for layer in network.modules():
-        if type(layer) is nn.MultiheadAttention:
-            layer.__class__ = _FreeSizeAttention
-        elif type(layer) is Upsample and layer.size is None:  # it turns the size into a Python number
-            layer.forward = nn.Upsample(None, layer.scale_factor, layer.mode, layer.align_corners).forward
+    rewrite_for_export(network)
     # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
     # for its warnings about what a trace may miss.
     free, buffer = {0: "batch", 1: "height", 2: "width"}, io.BytesIO()
@@ -130,10 +123,11 @@ def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
     derived: dict = dict(
         name=Path(cfg.get("work_dir", "model")).name,
         threshold=segmentor.decode_head.threshold or 0.5,
-        size_divisor=segmentor.data_preprocessor.size_divisor or 1,
         stretch_to=next((list(step["size"]) for step in pipeline if step["type"] == "ResizeBicubic"), None),
     )
-    derived |= cfg.get("export", {})
+    derived |= {key: value for key, value in cfg.get("export", {}).items() if key != "size_divisor"}
+    if unknown := set(derived) - {field.name for field in dataclasses.fields(ModelInfo)}:
+        raise InputError(f"export has no setting called {unknown.pop()}. docs/export.md lists them.")
     if derived.get("working_size", SMALLEST_TILE) < SMALLEST_TILE:
         raise InputError(f"export.working_size must be at least {SMALLEST_TILE}.")
     if cfg.get("load_from") in zoo.TERMS:

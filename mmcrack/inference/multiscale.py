@@ -1,6 +1,8 @@
 """Looking at a picture at several sizes: enlarged for hairlines, and reduced for very wide cracks."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,24 +15,35 @@ _WIDE_PX = 9  # at the reduced size
 
 
 def predict_multiscale(
-    image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], threshold: float, enlarge_up_to: int
+    image: np.ndarray,
+    predict: Callable[[np.ndarray], np.ndarray],
+    threshold: float,
+    enlarge_up_to: int,
+    side_by_side: bool = False,
 ) -> np.ndarray:
-    """The crack probabilities of an RGB picture.
+    """Return the crack probabilities of an RGB picture.
 
     Args:
         predict: gives the probabilities of a picture at the size that it has.
         enlarge_up_to: a picture of at most this many pixels is also looked at twice as large.
+        side_by_side: look at the reduced picture in a second thread, which fills the gaps that the first one leaves.
     """
-    height, width = image.shape[:2]
-    probability = predict(image)
-    if height * width <= enlarge_up_to:
-        enlarged = predict(cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
-        is_thumbnail = max(height, width) < _THUMBNAIL_PX
-        probability = _halved(enlarged) if is_thumbnail else _combined(probability, _halved(enlarged))
-    if min(height, width) >= _REDUCTION * _SMALLEST_SIDE:
-        coarse = predict_multiscale(_halved(_halved(image)), predict, threshold, 0)
-        _add_wide_cracks(probability, coarse, threshold)
+    if min(image.shape[:2]) < _REDUCTION * _SMALLEST_SIDE:
+        return _predict_fine(image, predict, enlarge_up_to)
+    predict_coarse = partial(predict_multiscale, _halved(_halved(image)), predict, threshold, 0)
+    with ThreadPoolExecutor(1) as pool:
+        get_coarse = pool.submit(predict_coarse).result if side_by_side else predict_coarse
+        probability = _predict_fine(image, predict, enlarge_up_to)
+        _add_wide_cracks(probability, get_coarse(), threshold)
     return probability
+
+
+def _predict_fine(image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], enlarge_up_to: int) -> np.ndarray:
+    probability = predict(image)
+    if probability.size > enlarge_up_to:
+        return probability
+    enlarged = _halved(predict(cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)))
+    return enlarged if max(probability.shape) < _THUMBNAIL_PX else _combined(probability, enlarged)
 
 
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -99,7 +99,8 @@ class Predictor:
         def in_tiles(picture: np.ndarray) -> np.ndarray:
             return predict_tiled(picture, self._unless_blank, info.working_size, info.overlap, self._tiles_at_once)
 
-        return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to)
+        has_spare_core = self._tiles_at_once > 1 and max(image.shape[:2]) <= info.working_size
+        return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to, has_spare_core)
 
     def _unless_blank(self, image: np.ndarray) -> np.ndarray:
         """A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise."""

@@ -37,7 +37,6 @@ class ModelInfo:
 
     name: str
     threshold: float = 0.5
-    size_divisor: int = 1
     working_size: int = 640
     overlap: int = 96
     enlarge_up_to: int = 0

@@ -170,7 +170,7 @@ class Store:
         """Record that these files are generated, so that they may be removed later. Masks come with their digest."""
         with self.transaction() as connection:
             rows = [(os.fsencode(path), digest) for path in paths]
-            connection.executemany("INSERT OR IGNORE INTO written_files VALUES (?, ?)", rows)
+            connection.executemany("INSERT OR IGNORED INTO written_files VALUES (?, ?)", rows)
 
     def stamp_written(self, path: str, stamp: str) -> None:
         """Record what a generated file shows, in place of all that was recorded for it."""

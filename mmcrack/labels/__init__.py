@@ -1,6 +1,6 @@
 """Masks and annotation files in, binary masks out."""
 
-from mmcrack.labels.masks import CrackValue, binarize, read_mask, read_mask_pixels
+from mmcrack.labels.masks import IGNORED, CrackValue, binarize, read_label, read_mask, read_mask_pixels
 from mmcrack.labels.pairing import pair_by_stem
 
-__all__ = ["CrackValue", "binarize", "pair_by_stem", "read_mask", "read_mask_pixels"]
+__all__ = ["IGNORED", "CrackValue", "binarize", "pair_by_stem", "read_label", "read_mask", "read_mask_pixels"]

@@ -10,6 +10,7 @@ from mmcrack.errors import InputError
 from mmcrack.images import open_upright
 
 CrackValue = int | Sequence[int] | None
+IGNORED = 255  # the label of a pixel that counts neither as crack nor as background
 
 # A mask with more levels than this has been through compression or anti-aliasing.
 _MAX_CLASSES = 16
@@ -20,6 +21,18 @@ _MAX_CRACK_SHARE = 0.6
 def read_mask(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
     """A mask file as an (H, W) boolean array. See `binarize`."""
     return binarize(read_mask_pixels(path, crack_value), str(path), crack_value)
+
+
+def read_label(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
+    """Read a mask file as class numbers: 0 for background and 1 for crack.
+
+    Where `crack_value` is 1, the file follows MMSegmentation's convention, and 255 stays as `IGNORED`.
+    """
+    pixels = read_mask_pixels(path, crack_value)
+    label = binarize(pixels, str(path), crack_value).astype(np.uint8)
+    if crack_value == 1 and pixels.ndim == 2:
+        label[pixels == IGNORED] = IGNORED
+    return label
 
 
 def read_mask_pixels(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:

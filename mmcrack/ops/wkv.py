@@ -1,12 +1,13 @@
 """Dy-WKV, the bidirectional linear attention of SCRWKV (Eq. 13 and 14), with a decay for each token."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
+
+from mmcrack.ops.onnx_forms import sum_of_others
 
 
 def dy_wkv(w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    """The weighted mean of `v` that `dy_wkv_reference` defines, in linear time.
+    """Compute the weighted mean of `v` that `dy_wkv_reference` defines, in linear time.
 
     Args:
         w: (B, C, T) decays, already divided by T. Keep their running sum within +-40, where float32 holds
@@ -19,12 +20,11 @@ def dy_wkv(w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """
     dtype = torch.promote_types(v.dtype, torch.float32)
     w, u, k, v = (x.to(dtype).contiguous() for x in (w, u, k, v))
-    through = w.cumsum(-1)
-    rise, fall, own = through.exp(), (w - through).exp(), u.exp()[:, None]
+    before = sum_of_others(w)
+    rise, fall, own = (before + w).exp(), (-before).exp(), u.exp()[:, None]
 
     def attend(x: Tensor) -> Tensor:
-        earlier = _sum_before(x * rise)
-        later = _sum_before((x * fall).flip(-1)).flip(-1)
+        earlier, later = sum_of_others(x * rise), sum_of_others(x * fall, later=True)
         return (own * x).addcmul(fall, earlier).addcmul(rise, later)
 
     weight = (k - k.detach().amax(-1, keepdim=True)).exp()
@@ -32,13 +32,8 @@ def dy_wkv(w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return (attend(weight * v) / attend(weight)).view(-1).view(v.shape)
 
 
-def _sum_before(x: Tensor) -> Tensor:
-    # Shifted, since subtracting x from the inclusive sum would cancel all the smaller terms beside a large one.
-    return F.pad(x, (1, -1)).cumsum(-1)
-
-
 def dy_wkv_reference(w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    """The definition, quadratic in T.
+    """Compute Dy-WKV straight from its definition, which is slow.
 
     Token i weighs on token t by `exp(k_i - the sum of w strictly between them)`, and t on itself by
     `exp(u + k_t)`.

@@ -27,7 +27,7 @@ class ImageCounts:
 
 
 def published_map(logits: np.ndarray) -> np.ndarray:
-    """The 8-bit map of the published protocol: logits over their maximum, or zeros if none is positive."""
+    """Make the 8-bit map of the published protocol: logits over their maximum, or zeros if none is positive."""
     peak = float(logits.max())
     if peak <= 0:
         return np.zeros(logits.shape, np.uint8)
@@ -40,6 +40,7 @@ def count_image(
     label: np.ndarray,
     threshold: float = 0.5,
     published: np.ndarray | None = None,
+    ignored: np.ndarray | None = None,
 ) -> ImageCounts:
     """Count one image.
 
@@ -47,18 +48,25 @@ def count_image(
         prediction: (H, W) probabilities, as floats or as uint8 with 255 for 1.
         label: (H, W) booleans.
         published: the `published_map`, where it is not the prediction itself.
+        ignored: (H, W) booleans, for the pixels that count neither as crack nor as background.
     """
+    uncounted = np.zeros(4, int)
+    if ignored is not None and ignored.any():
+        # They become true negatives at every threshold, and are taken off that count at the end.
+        prediction, label, uncounted[3] = prediction * ~ignored, label & ~ignored, np.count_nonzero(ignored)
+        published = None if published is None else published * ~ignored
     marked = prediction > (threshold * 255 if prediction.dtype == np.uint8 else threshold)
     hits, marked_area, label_area = (np.count_nonzero(mask) for mask in (marked & label, marked, label))
-    sweep = _sweep(prediction, label)
+    confusion = np.array([hits, marked_area - hits, label_area - hits, label.size - marked_area - label_area + hits])
+    sweep = _sweep(prediction, label) - uncounted
     marked_line, label_line = _skeleton(marked), _skeleton(label)
     near_label_line = _dilate(label_line, CENTERLINE_TOLERANCE_PX)
     line_found, line_length = _share(label_line, _dilate(marked_line, CENTERLINE_TOLERANCE_PX))
     return ImageCounts(
         name=name,
-        confusion=np.array([hits, marked_area - hits, label_area - hits, label.size - marked_area - label_area + hits]),
+        confusion=confusion - uncounted,
         sweep=sweep,
-        published_sweep=sweep if published is None else _sweep(published, label),
+        published_sweep=sweep if published is None else _sweep(published, label) - uncounted,
         tolerant=np.array([_share(marked, _dilate(label, TOLERANCE_PX)), _share(label, _dilate(marked, TOLERANCE_PX))]),
         cl_dice=np.array([_share(marked_line, label), _share(label_line, marked)]),
         cl_iou=np.array([line_found, line_length + np.count_nonzero(marked_line & ~near_label_line)]),
@@ -86,7 +94,7 @@ def _dilate(mask: np.ndarray, radius: int) -> np.ndarray:
 
 
 def _skeleton(mask: np.ndarray) -> np.ndarray:
-    """Thinning sweeps its whole input once for each pixel of width, so give it only the box that is marked."""
+    """Thin a mask to its centre lines. Only the marked box is thinned, since thinning passes over it many times."""
     skeleton = np.zeros_like(mask)
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     if width:

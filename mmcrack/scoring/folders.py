@@ -11,7 +11,7 @@ import numpy as np
 from mmcrack.errors import InputError, name_some
 from mmcrack.files import walk_files
 from mmcrack.images import picture_suffixes
-from mmcrack.labels import CrackValue, binarize, pair_by_stem, read_mask, read_mask_pixels
+from mmcrack.labels import IGNORED, CrackValue, binarize, pair_by_stem, read_label, read_mask_pixels
 from mmcrack.labels.checks import check_size_matches
 from mmcrack.scoring.counts import ImageCounts, count_image
 
@@ -27,9 +27,10 @@ def count_folders(
     """
 
     def count(pair: tuple[Path, Path]) -> tuple[ImageCounts, _Reading]:
-        (prediction, reading), label = _read_prediction(pair[0], kind), read_mask(pair[1], crack_value)
+        (prediction, reading), label = _read_prediction(pair[0], kind), read_label(pair[1], crack_value)
         check_size_matches(pair[0], prediction.shape[::-1], pair[1], label.shape[::-1])
-        return count_image(pair[0].relative_to(predictions).as_posix(), prediction, label, threshold), reading
+        name = pair[0].relative_to(predictions).as_posix()
+        return count_image(name, prediction, label == 1, threshold, ignored=label == IGNORED), reading
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         counted = list(pool.map(count, _pairs(predictions, labels)))

@@ -34,6 +34,11 @@ def flatten(scores: Scores) -> dict[str, float]:
     return {f"{group}/{name}": value for group, values in scores.items() for name, value in values.items()}
 
 
+def as_plot_text(text: str) -> str:
+    """Escape the dollar signs, between which Matplotlib would read a formula."""
+    return text.replace("$", r"\$")
+
+
 def plot_precision_recall(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], path: Path) -> None:
     from matplotlib.figure import Figure  # half a second, which plain scoring need not pay
 
@@ -41,7 +46,7 @@ def plot_precision_recall(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], p
     axes = figure.subplots()
     for name, (precisions, recalls) in curves.items():
         marked = recalls > 0  # precision means nothing where nothing is marked
-        axes.plot(recalls[marked], precisions[marked], label=name.replace("$", r"\$"))
+        axes.plot(recalls[marked], precisions[marked], label=as_plot_text(name))
     axes.set(xlabel="pooled recall", ylabel="pooled precision", xlim=(0, 1), ylim=(0, 1))
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")

@@ -1,6 +1,5 @@
 """The `--scales` file: a table of `image` and `mm_per_px`, as a spreadsheet saves it."""
 
-import codecs
 import csv
 import io
 import itertools
@@ -11,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from mmcrack.errors import InputError, name_some
+from mmcrack.files import read_text
 from mmcrack.measure.scale import Scale
 
 _COLUMNS = ("image", "mm_per_px")
@@ -36,17 +36,14 @@ def read_scales(path: Path) -> dict[str, float]:
 
 def _read_table(path: Path) -> list[list[str]]:
     """The rows from the header on, with the header in lower case."""
-    contents = path.read_bytes()
+    text = read_text(path)
     try:
-        text = contents.decode("utf-16" if contents.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
         for delimiter in ",;\t":
             table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
             for header in itertools.islice(table, _LATEST_HEADER):
                 names = [re.sub(r"[ -]+", "_", cell.strip().lower()) for cell in header]
                 if all(names.count(column) == 1 for column in _COLUMNS):
                     return [names, *([cell.strip() for cell in row] for row in table)]
-    except UnicodeDecodeError:
-        raise InputError(f'{path} is not UTF-8 text. In the spreadsheet, save it as "CSV UTF-8".') from None
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
     raise InputError(f"{path} needs a first row with the headings image and mm_per_px, once each.")

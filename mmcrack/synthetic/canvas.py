@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-IGNORE = 255  # in a label, a pixel that teaches nothing
 _SUPERSAMPLING = 4
 
 

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from mmcrack.synthetic.canvas import IGNORE, Canvas, blur, grow, shifted, surface_around
+from mmcrack.labels import IGNORED
+from mmcrack.synthetic.canvas import Canvas, blur, grow, shifted, surface_around
 from mmcrack.synthetic.cracks import wander
 
 _THINNEST_LABEL_PX = 2.3
@@ -72,7 +73,7 @@ def _darken(canvas: Canvas, loss: np.ndarray, crack: np.ndarray, grain: np.ndarr
     tint = 1 + np.array([-1, 0, 1], np.float32) * canvas.rng.normal(0.03, 0.06)  # soil and rust are brown
     canvas.image *= cv2.merge([(1 - loss * share).clip(0.02) for share in tint])
     peak = cv2.dilate(loss, np.ones((7, 7), np.uint8))
-    canvas.label[crack & (canvas.label != 1)] = IGNORE
+    canvas.label[crack & (canvas.label != 1)] = IGNORED
     canvas.label[crack & (peak > _LEAST_VISIBILITY * grain)] = 1
 
 

@@ -1,11 +1,12 @@
 import json
 import statistics
 
+import numpy as np
 import pytest
-from helpers import rows_of, tiny_config
+from helpers import load, rows_of, tiny_config
 
-from mmcrack.apis import table
-from mmcrack.apis.config import load_config
+from mmcrack.apis import table, table_figures
+from mmcrack.apis.config import datasets_of, load_config
 from mmcrack.cli import main
 
 
@@ -28,7 +29,7 @@ def test_a_table_survives_failed_rows_and_reuses_finished_runs(cli, data_root, t
     assert float(rows[2]["pooled/ods"]) == pytest.approx(statistics.mean(ods))
     assert float(rows[2]["pooled/ods std"]) == pytest.approx(statistics.stdev(ods)) != 0
     assert "as TUT, test split, after 2 steps" in (tmp_path / "out/table.md").read_text("utf-8")
-    assert (tmp_path / "out/pr_curves.png").exists()
+    assert all(load(tmp_path / f"out/{name}.png").std() > 10 for name in ("pr_curves", "score_vs_cost", "side_by_side"))
 
     calls.clear()
     assert cli("table", recipe, *call, "--steps", 2)[0] == 0 and not calls
@@ -53,3 +54,15 @@ def test_seeds_with_one_curve_but_other_thresholds_average_to_that_curve(tmp_pat
 def test_a_recipe_leaves_a_rows_model_exactly_as_it_is(tmp_path, name):
     row = table._row_config(name, table.Plan(tmp_path, recipe="scrwkv_4l_short_deepcrack"))
     assert row.model == load_config(name).model and row.train_cfg == load_config("scrwkv_4l_short_deepcrack").train_cfg
+
+
+@pytest.mark.parametrize("name", ["edge_fast", "scrwkv_4l_tut"])
+def test_a_table_finds_the_data_where_train_does(tmp_path, name):
+    row, trained = table._row_config(name, table.Plan(tmp_path, data_root=tmp_path)), load_config(name, {}, tmp_path)
+    assert list(datasets_of(row)) == list(datasets_of(trained))
+
+
+def test_the_side_by_side_figure_tells_found_from_false_and_missed():
+    mask, label = np.array([[0, 1, 0, 1, 1]], bool), np.array([[0, 0, 1, 1, 255]])
+    colours = [table_figures._COLOURS[kind] for kind in ("background", "false", "missed", "found", "background")]
+    assert np.array_equal(table_figures._errors(mask, label), [colours])

@@ -218,9 +218,9 @@ def test_a_device_that_cannot_run_the_networks_gives_way_to_the_cpu(monkeypatch)
     # There is no such device here, so the probe runs on the CPU in its place.
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, device: module)
     monkeypatch.setattr(torch, "ones", lambda *shape, device=None, ones=torch.ones: ones(*shape))
-    assert usable_device() == "mps"
+    assert usable_device.__wrapped__() == "mps"
     monkeypatch.setattr(torch.nn.functional, "grid_sample", missing := mock.Mock(side_effect=NotImplementedError))
-    assert usable_device() == mmengine.device.get_device() == "cpu" and missing.called
+    assert usable_device.__wrapped__() == mmengine.device.get_device() == "cpu" and missing.called
 
 
 def test_a_stock_runner_takes_our_config_and_a_stock_head_logs_no_accuracy(data_root, tmp_path):

@@ -47,6 +47,7 @@ def exercise(name):
         idle=names - reached,
         first=first,
         second=second,
+        channels=cfg.model.decode_head.out_channels,
         threshold=model.decode_head.threshold,
     )
 
@@ -57,9 +58,9 @@ def test_it_builds_trains_and_predicts(name):
     assert 0 < run["loss"] < 100
     # A bias that a normalisation or a softmax cancels has a gradient that may round to exactly 0.
     assert not {key for key in run["idle"] if not key.endswith("bias")}
-    assert run["first"].shape == (1, *SIZE) and run["first"].std() > 0
+    assert run["first"].shape == (run["channels"], *SIZE) and run["first"].std() > 0
     assert torch.equal(run["first"], run["second"])
-    assert run["threshold"] == 0.5, "the stock threshold is 0.3"
+    assert run["threshold"] == 0.5 or run["channels"] > 2, "the stock threshold is 0.3"
 
 
 def test_no_two_models_that_are_configured_differently_do_the_same():

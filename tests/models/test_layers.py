@@ -9,43 +9,16 @@ from mmengine.registry import init_default_scope
 from torch import nn
 
 import mmcrack.register  # noqa: F401
+from mmcrack.engine.cpu_convolutions import speed_up_convolutions
 from mmcrack.engine.muon import ConvMuon, orthogonalize
 from mmcrack.models.backbones.sfe import SFE
 from mmcrack.models.decode_heads.cshf import CSHFHead
 from mmcrack.models.layers.amcm import AMCM, grid_average
-from mmcrack.models.layers.basic import Bottleneck
-from mmcrack.models.layers.convolutions import Conv2d, DilatedDepthwise, GroupSum, depthwise, pointwise
 from mmcrack.models.layers.dysample import DySample
 from mmcrack.models.layers.sciu import SCIU
 from mmcrack.models.layers.token_mixers import SnakeScan
 from mmcrack.models.losses.bce_dice import BCEDiceLoss
 from mmcrack.ops import dy_wkv_reference
-
-CONVOLUTIONS = [pointwise(8, 5), Conv2d(8, 6, 3, padding=1), Conv2d(8, 6, 2, 2), DilatedDepthwise(8), GroupSum(8, 2)]
-CONVOLUTIONS += [pointwise(8, 13, bias=False), *(depthwise(8, size) for size in (1, 3, 5, 7, 9, 11))]
-
-
-@pytest.mark.parametrize("layer", CONVOLUTIONS, ids=repr)
-@pytest.mark.parametrize("shape", [(2, 8, 7, 13), (1, 8, 2, 4), (1, 8, 16, 16)])
-def test_fast_convolutions_match_pytorch_in_value_and_gradient(layer, shape):
-    x = torch.randn(shape).contiguous(memory_format=torch.channels_last).requires_grad_()
-    fast, plain = layer(x), nn.Conv2d.forward(layer, x)
-    upstream = torch.randn_like(plain)
-    actual, expected = ([y, *torch.autograd.grad(y, [x, *layer.parameters()], upstream)] for y in (fast, plain))
-    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize("layer", CONVOLUTIONS, ids=repr)
-def test_fast_convolutions_in_bfloat16_match_pytorch_in_float32(layer):
-    torch.manual_seed(0)
-    x = torch.randn(2, 8, 12, 18).contiguous(memory_format=torch.channels_last).requires_grad_()
-    with torch.autocast("cpu", torch.bfloat16):
-        fast = layer(x).float()
-    plain = nn.Conv2d.forward(layer, x)
-    upstream = torch.rand_like(plain)
-    actual, expected = ([y, *torch.autograd.grad(y, [x, *layer.parameters()], upstream)] for y in (fast, plain))
-    for ours, theirs in zip(actual, expected, strict=True):
-        assert (ours - theirs).norm() < 0.03 * theirs.norm()
 
 
 class FusedLevels(CSHFHead):
@@ -62,12 +35,15 @@ class FusedLevels(CSHFHead):
     [lambda: AMCM(48), lambda: SCIU(48, 0, 1, 0, None, dict(type="GBST"), dict(type="DSCD")), FusedLevels],
     ids=["AMCM", "SCIU", "CSHF"],
 )
-def test_bfloat16_gradients_match_float32(make):
+@pytest.mark.parametrize("sped_up", [False, True])
+def test_bfloat16_gradients_match_float32(make, sped_up):
     torch.manual_seed(0)
     init_default_scope("mmseg")
     full, upstream = make(), torch.randn(2, 48, 20, 20)
     mixed, x = copy.deepcopy(full), torch.randn(2, 48, 20, 20).contiguous(memory_format=torch.channels_last)
     full(x).backward(upstream)
+    if sped_up:
+        speed_up_convolutions(mixed)
     with torch.autocast("cpu", torch.bfloat16):
         y = mixed(x).float()
     y.backward(upstream)
@@ -156,11 +132,6 @@ def test_a_batch_that_is_all_ignored_has_no_loss_and_no_gradient():
 def test_muon_evens_out_the_singular_values(shape):
     values = torch.linalg.svdvals(orthogonalize(torch.randn(shape) * torch.linspace(1, 9, shape[1])))
     assert values.min() > 0.6 and values.max() < 1.25
-
-
-def test_a_bottleneck_is_its_three_layers():
-    layer, x = Bottleneck(8, 3, 6), torch.randn(2, 8, 4, 5)
-    torch.testing.assert_close(layer(x), layer.up(layer.scale(layer.down(x))))
 
 
 def test_muon_steps_matrices_along_their_polar_factor_and_leaves_the_rest_to_adamw():

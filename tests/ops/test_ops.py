@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mmcrack.ops import dy_wkv, dy_wkv_reference, gbst, q_shift, scan_order
-from mmcrack.ops.activations import squared_relu
 
 
 def wkv_inputs(tokens, seed, key_scale=1.0, decay_scale=5.0):
@@ -81,9 +80,3 @@ def test_snakes_on_a_small_grid():
     assert scan_order("rows", 2, 3).tolist() == [0, 1, 2, 5, 4, 3]
     assert scan_order("columns", 2, 3).tolist() == [0, 3, 4, 1, 2, 5]
     assert scan_order("diagonals", 3, 3).tolist() == [0, 1, 3, 6, 4, 2, 5, 7, 8]
-
-
-def test_squared_relu_is_its_definition_in_value_and_gradient():
-    x, upstream = torch.randn(5, 9, requires_grad=True), torch.randn(5, 9)
-    fast, plain = ([y, *torch.autograd.grad(y, x, upstream)] for y in (squared_relu(x), x.relu() ** 2))
-    torch.testing.assert_close(fast, plain)

@@ -2,7 +2,7 @@
 _base_ = "whole.py"
 resize = dict(type="ResizeBicubic", size=(512, 512))
 train_pipeline = [dict(type="LoadPhoto"), dict(type="LoadCrackMask"), resize, dict(type="PackSegInputs")]
-test_pipeline = [dict(type="LoadPhoto"), resize, dict(type="LoadCrackMask"), dict(type="PackSegInputs")]
+test_pipeline = [dict(type="LoadImageFromFile"), resize, dict(type="LoadAnnotations"), dict(type="PackSegInputs")]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-tta_pipeline = [dict(type="LoadPhoto"), resize, _base_.flips_then_pack]
+tta_pipeline = [dict(type="LoadImageFromFile"), resize, _base_.flips_then_pack]

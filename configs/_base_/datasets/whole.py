@@ -1,5 +1,6 @@
 # Whole pictures at their own size. A config picks its data set with `layout`.
-test_pipeline = [dict(type="LoadPhoto"), dict(type="LoadCrackMask"), dict(type="PackSegInputs")]
+# The loaders have their stock names, which MMSegInferencer looks for. CrackDataset reads with its own in their place.
+test_pipeline = [dict(type="LoadImageFromFile"), dict(type="LoadAnnotations"), dict(type="PackSegInputs")]
 train_dataloader = dict(
     batch_size=1,
     sampler=dict(type="SeededSampler"),
@@ -26,8 +27,8 @@ flips_then_pack = dict(
             dict(type="RandomFlip", prob=1.0, direction="horizontal"),
             dict(type="RandomFlip", prob=1.0, direction="vertical"),
         ],
-        [dict(type="LoadCrackMask")],
+        [dict(type="LoadAnnotations")],
         [dict(type="PackSegInputs")],
     ],
 )
-tta_pipeline = [dict(type="LoadPhoto"), flips_then_pack]
+tta_pipeline = [dict(type="LoadImageFromFile"), flips_then_pack]

@@ -8,8 +8,6 @@ from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
-from mmcrack.models.layers.convolutions import Conv2d
-
 _MODEL = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 
@@ -31,9 +29,6 @@ class EdgeEncoder(BaseModule):
         network: Any = timm.create_model(_MODEL, pretrained=pretrained)
         stem = nn.Sequential(network.conv_stem, network.bn1)
         self.stages = nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][:deep_blocks]])
-        for layer in self.stages.modules():
-            if type(layer) is nn.Conv2d:
-                layer.__class__ = Conv2d  # the same layer, quicker to train on a CPU
 
     def forward(self, image: Tensor, tokens: Tensor | None = None) -> tuple[Tensor, ...]:
         """`tokens` are the context's for this picture, where they have been worked out before."""

@@ -10,7 +10,6 @@ from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from mmcrack.models.layers.basic import LayerNorm2d
-from mmcrack.models.layers.convolutions import Conv2d
 from mmcrack.models.layers.transmf_blocks import SwinStage, conv_block
 
 
@@ -36,7 +35,7 @@ class TransMFEncoder(BaseModule):
         self.transformer = nn.Sequential()
         if swin_depth:
             width = channels[-1]
-            embedding = Conv2d(width, width, patch_size, patch_size)
+            embedding = nn.Conv2d(width, width, patch_size, patch_size)
             self.transformer.extend([embedding, LayerNorm2d(width, eps=1e-5), SwinStage(width, swin_depth)])
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:

@@ -5,6 +5,8 @@ from typing import Any
 
 from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 
+from mmcrack.models.losses.stock import adapt_losses
+
 
 class CrackHead(BaseDecodeHead):
     """A head that takes several maps and gives one logit a pixel, with defaults that are right for cracks.
@@ -24,3 +26,4 @@ class CrackHead(BaseDecodeHead):
             init_cfg=None,
         )
         super().__init__(in_channels, channels, **defaults | kwargs)
+        adapt_losses(self)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from mmcrack.models.decode_heads.base import CrackHead
 from mmcrack.models.layers.basic import Bottleneck, LayerNorm2d
-from mmcrack.models.layers.convolutions import depthwise, pointwise, project
+from mmcrack.models.layers.convolutions import depthwise, pointwise
 from mmcrack.models.layers.dysample import DySample
+from mmcrack.ops.onnx_forms import crop, softmax_over_channels
 
 
 class DySampleHead(CrackHead):
@@ -46,7 +48,7 @@ class DySampleHead(CrackHead):
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         maps = self._transform_inputs(inputs)
         height, width = maps[0].shape[2:]
-        levels = [embed(x)[:, :, :height, :width] for embed, x in zip(self.embed, maps, strict=True)]
+        levels = [crop(embed(x), height, width) for embed, x in zip(self.embed, maps, strict=True)]
         return self.conv_seg(self.narrow(self.fuse(levels)))
 
 
@@ -63,15 +65,14 @@ class CSHFHead(DySampleHead):
         self.norm = LayerNorm2d(width)
 
     def fuse(self, levels: list[Tensor]) -> Tensor:
-        stacked = torch.cat(levels, dim=1)
+        stacked, vectors = torch.cat(levels, dim=1), self.level_vectors.reshape(1, -1, 1, 1)
         # The level vectors enter linearly, so they can be added to small results and not to the wide map.
-        weights = project(stacked, self.weigh.weight, self.weigh(self.level_vectors.view(1, -1, 1, 1)).flatten())
-        weights = weights.softmax(dim=1).contiguous(memory_format=torch.channels_last)
-        blend = project(weights, self.level_vectors.transpose(0, 1))
-        wide = torch.promote_types(weights.dtype, torch.float32)  # a CPU broadcasts bfloat16 three times slower
+        weights = softmax_over_channels(self.weigh(stacked) + F.conv2d(vectors, self.weigh.weight))
+        blend = F.conv2d(weights, self.level_vectors.transpose(0, 1))
+        wide = self.level_vectors.dtype  # under autocast, a CPU would broadcast bfloat16 three times more slowly
         for level, weight in zip(levels, weights.to(wide).split(1, dim=1), strict=True):
             blend = torch.addcmul(blend, level, weight)
-        return self.norm(self.expand(blend) * stacked)
+        return self.norm(self.expand(blend).mul_(stacked))
 
 
 def _low_rank_unit(channels: int, kernel_size: int) -> nn.Sequential:

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from mmcrack.models.backbones.frozen_vit import TOKEN_PX
 from mmcrack.models.decode_heads.base import CrackHead
-from mmcrack.models.layers.convolutions import Conv2d, depthwise, pointwise
+from mmcrack.models.layers.convolutions import depthwise, pointwise
+from mmcrack.models.losses.stock import losses_of
 
 
 def _normalised(convolution: nn.Conv2d) -> list[nn.Module]:
@@ -30,7 +31,7 @@ class TokenFusion(nn.Module):
             nn.Dropout2d(0.1),
             *_normalised(pointwise(token_channels, hidden, bias=False)),
             nn.ReLU(),
-            *_normalised(Conv2d(hidden, channels, 3, padding=1, bias=False)),
+            *_normalised(nn.Conv2d(hidden, channels, 3, padding=1, bias=False)),
             nn.ReLU(),
         )
         self.gate = pointwise(channels, 1)
@@ -80,17 +81,20 @@ class EdgeHead(CrackHead):
         )
         self.stages = nn.ModuleList(
             [
-                nn.Sequential(*_normalised(Conv2d(fine, fine, 3, padding=1, bias=False)), nn.ReLU()),
+                nn.Sequential(*_normalised(nn.Conv2d(fine, fine, 3, padding=1, bias=False)), nn.ReLU()),
                 nn.Sequential(
-                    *_normalised(Conv2d(middle, 2 * fine, 3, padding=1, bias=False)),
+                    *_normalised(nn.Conv2d(middle, 2 * fine, 3, padding=1, bias=False)),
                     nn.ReLU(),
                     pointwise(2 * fine, fine, bias=False),
                 ),
-                nn.Sequential(*_normalised(Conv2d(coarse, middle, 3, padding=1, bias=False))),
+                nn.Sequential(*_normalised(nn.Conv2d(coarse, middle, 3, padding=1, bias=False))),
             ]
         )
-        self.conv_seg = pointwise(fine, 4)
-        nn.init.constant_(self.conv_seg.bias, -3.0)  # type: ignore[arg-type]
+        self.conv_seg = pointwise(fine, 4 * self.out_channels)
+        prior: Any = self.conv_seg.bias
+        nn.init.constant_(prior, -3.0)
+        if self.out_channels > 1:
+            nn.init.zeros_(prior[:4])  # the background's
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         maps = self._transform_inputs(inputs)
@@ -103,17 +107,23 @@ class EdgeHead(CrackHead):
             x = self.stages[level](F.relu(_doubled(x) + self.laterals[level](skips[level])))
         quads = self.conv_seg(x)
         if self.fusion is not None:
-            quads = quads + F.interpolate(-F.softplus(-self.token_logits), scale_factor=16.0, mode="bilinear")
-        # `pixel_shuffle`, which ONNX Runtime takes five times as long over.
+            veto = F.interpolate(-F.softplus(-self.token_logits), scale_factor=16.0, mode="bilinear")
+            quads = quads + veto if self.out_channels == 1 else torch.cat([quads[:, :4], quads[:, 4:] + veto], dim=1)
+        if self.out_channels > 1:
+            return F.pixel_shuffle(quads, 2)
+        # This is `pixel_shuffle` too. ONNX Runtime takes five times as long over the real one.
         quads = quads.permute(0, 2, 3, 1).reshape(-1, 8 * columns, 2, 2)
         return quads.transpose(1, 2).reshape(-1, 1, 16 * rows, 16 * columns)
 
     def loss_by_feat(self, seg_logits: Tensor, batch_data_samples: list) -> dict:
         # The stock method also works out an accuracy, which is a tenth of this network's training step.
         labels = self._stack_batch_gt(batch_data_samples)
-        terms = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
-        losses = {term.loss_name: term(seg_logits, labels[:, 0], ignore_index=self.ignore_index) for term in terms}
+        losses: dict[str, Tensor] = {}
+        weight = self.sampler and self.sampler.sample(seg_logits, labels)
+        for term in losses_of(self):
+            value = term(seg_logits, labels[:, 0], weight=weight, ignore_index=self.ignore_index)
+            losses[term.loss_name] = losses.get(term.loss_name, 0) + value
         if self.fusion is not None:
-            cracked = F.max_pool2d((labels == 1).float(), TOKEN_PX)
+            cracked = F.max_pool2d(((labels > 0) & (labels != self.ignore_index)).float(), TOKEN_PX)
             losses["loss_tokens"] = 0.3 * F.binary_cross_entropy_with_logits(self.token_logits.float(), cracked)
         return losses

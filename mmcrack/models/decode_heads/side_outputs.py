@@ -27,12 +27,13 @@ class SideOutputHead(CrackHead):
     ) -> None:
         super().__init__(in_channels, levels, **kwargs)
         self.supervised, self.prior_logit = supervised, math.log(prior / (1 - prior))
-        nn.init.constant_(self.conv_seg.weight, 1 / levels)
-        nn.init.zeros_(self.conv_seg.bias)
+        self.conv_seg = pointwise(levels * self.out_channels, self.out_channels)
+        self.conv_seg.weight.data[..., 0, 0] = torch.eye(self.out_channels).repeat(1, levels) / levels
+        nn.init.zeros_(self.conv_seg.bias)  # type: ignore[arg-type]
 
     @abstractmethod
     def side_maps(self, maps: Sequence[Tensor]) -> list[Tensor]:
-        """One (B, 1, H, W) map of logits for each level."""
+        """Return a (B, `out_channels`, H, W) map of logits for each level."""
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         return self.conv_seg(torch.cat(self.side_maps(self._transform_inputs(inputs)), dim=1))
@@ -46,7 +47,10 @@ class SideOutputHead(CrackHead):
         return losses
 
     def _start_at_prior(self, layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Module:
-        nn.init.constant_(layer.bias, self.prior_logit)  # type: ignore[arg-type]
+        bias: Any = layer.bias
+        nn.init.constant_(bias, self.prior_logit)
+        if self.out_channels > 1:
+            nn.init.zeros_(bias[:1])  # the background's
         return layer
 
 
@@ -71,7 +75,7 @@ class TransMFFusionHead(SideOutputHead):
         for level in range(levels):
             stride = 2**level
             size, padding = (2 * stride, stride // 2) if level else (3, 1)
-            to_map = self._start_at_prior(nn.ConvTranspose2d(channels, 1, size, stride, padding))
+            to_map = self._start_at_prior(nn.ConvTranspose2d(channels, self.out_channels, size, stride, padding))
             merge = pointwise(in_channels[level] + in_channels[levels + level], channels)
             self.sides.append(nn.Sequential(merge, nn.ReLU(), to_map))
 
@@ -89,7 +93,7 @@ class HEDHead(SideOutputHead):
 
     def __init__(self, in_channels: Sequence[int] = (64, 128, 256, 512, 512), **kwargs: Any) -> None:
         super().__init__(in_channels, len(in_channels), len(in_channels), **kwargs)
-        self.sides = nn.ModuleList(self._start_at_prior(pointwise(width, 1)) for width in in_channels)
+        self.sides = nn.ModuleList(self._start_at_prior(pointwise(width, self.out_channels)) for width in in_channels)
 
     def side_maps(self, maps: Sequence[Tensor]) -> list[Tensor]:
         return [resize(side(x), maps[0].shape[2:]) for side, x in zip(self.sides, maps, strict=True)]

@@ -87,10 +87,21 @@ class AMCM(nn.Module):
         self.out = depthwise(channels, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        first, second = self.norm(x).chunk(2, dim=1)
-        q3, q2, q1 = (torch.cat([self.local(first), second], dim=1) * self.value(x)).split(self.thirds, dim=1)
-        h = self.psi9(self.cascade_norm(torch.cat([self.project2(q2), self.psi7(q3)], dim=1)))
-        h = torch.cat([self.project1(q1), h], dim=1)
-        quarters = (h + self.dilated(h)).chunk(4, dim=1)
-        z = torch.cat([scale(quarter) for scale, quarter in zip(self.scales, quarters, strict=True)], dim=1)
+        z = self._filter_at_four_sizes(self._cascade(self._modulate(x)))
         return x + self.out(z * self.attention(z))
+
+    def _modulate(self, x: Tensor) -> Tensor:
+        """Filter half of the channels locally, and multiply by a projection of the input (Eq. 1)."""
+        first, second = self.norm(x).chunk(2, dim=1)
+        return torch.cat([self.local(first), second], dim=1) * self.value(x)
+
+    def _cascade(self, x: Tensor) -> Tensor:
+        """Pass a third of the channels through both gates, a third through one, and a third through none (Eq. 3)."""
+        q3, q2, q1 = x.split(self.thirds, dim=1)
+        h = self.psi9(self.cascade_norm(torch.cat([self.project2(q2), self.psi7(q3)], dim=1)))
+        return torch.cat([self.project1(q1), h], dim=1)
+
+    def _filter_at_four_sizes(self, h: Tensor) -> Tensor:
+        """Add a dilated convolution, then give each quarter of the channels its own kernel size (Eq. 4 and 5)."""
+        quarters = (h + self.dilated(h)).chunk(4, dim=1)
+        return torch.cat([scale(quarter) for scale, quarter in zip(self.scales, quarters, strict=True)], dim=1)

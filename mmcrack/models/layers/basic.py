@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from mmcrack.models.layers.convolutions import depthwise, pointwise, project
+from mmcrack.models.layers.convolutions import depthwise, pointwise
 
 
 class LayerNorm2d(nn.LayerNorm):
@@ -25,5 +25,4 @@ class Bottleneck(nn.Module):
         self.up = pointwise(rank, out_channels, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        # Scaling the weights in place of the map saves a pass over it.
-        return project(self.down(x), self.up.weight * self.scale.weight.transpose(0, 1))
+        return self.up(self.scale(self.down(x)))

@@ -8,8 +8,7 @@ from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from mmcrack.models.layers.basic import LayerNorm2d
-from mmcrack.models.layers.convolutions import GroupSum, depthwise, pointwise
-from mmcrack.ops.activations import squared_relu
+from mmcrack.models.layers.convolutions import depthwise, pointwise
 
 _MAX_DECAY = 40.0  # beyond it, float32 overflows in the gradients of Dy-WKV
 
@@ -42,8 +41,8 @@ class ChannelMix(nn.Module):
         if self.mixer.shifts:
             calibration = self.calibrate(x).sigmoid()
             for_key, for_gate = self.mixer.blend(x, [mu.to(x.dtype) * calibration for mu in (self.mu_k, self.mu_r)])
-        hidden = squared_relu(self.key(for_key))
-        return self.receptance(for_gate).sigmoid() * (self.value(hidden) + x)
+        hidden = self.key(for_key).relu_()
+        return self.receptance(for_gate).sigmoid() * (self.value(hidden * hidden) + x)
 
 
 class SpatialMix(nn.Module):
@@ -90,7 +89,7 @@ class SCIU(nn.Module):
         inner = channels // 4
         self.narrow = nn.Sequential(
             LayerNorm2d(channels, eps=1e-5) if index == 0 else nn.Identity(),
-            GroupSum(channels, inner),
+            nn.Conv2d(channels, inner, 3, padding=1, groups=inner),
             nn.GroupNorm(4, inner),
             nn.GELU(),
         )

@@ -5,10 +5,12 @@ import torch.nn.functional as F
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
+from mmcrack.models.logits import crack_logit
+
 
 @MODELS.register_module()
 class BCEDiceLoss(nn.Module):
-    """Binary cross-entropy plus soft Dice on one logit a pixel. Ignored pixels count in neither.
+    """Binary cross-entropy plus soft Dice, for a head of one or two channels. Ignored pixels count in neither.
 
     Args:
         per_image: average each image's Dice, as the paper does. False pools the batch, which suits small
@@ -27,13 +29,25 @@ class BCEDiceLoss(nn.Module):
         self.bce_weight, self.dice_weight = bce_weight, dice_weight
         self.smooth, self.per_image, self.loss_name = smooth, per_image, loss_name
 
-    def forward(self, logits: Tensor, label: Tensor, weight: Tensor | None = None, ignore_index: int = 255) -> Tensor:
-        """`logits` is (B, 1, H, W); `label` and the optional pixel `weight` are (B, H, W)."""
-        logits = logits.squeeze(1).to(torch.promote_types(logits.dtype, torch.float32))
+    def forward(
+        self,
+        logits: Tensor,
+        label: Tensor,
+        weight: Tensor | None = None,
+        ignore_index: int = 255,
+        reduction_override: str | None = None,
+    ) -> Tensor:
+        """Return the loss of (B, C, H, W) `logits` against a (B, H, W) `label`, with an optional `weight` a pixel.
+
+        A pixel sampler passes `reduction_override="none"`, and gets each pixel's cross-entropy.
+        """
+        logits = crack_logit(logits.to(torch.promote_types(logits.dtype, torch.float32))).squeeze(1)
         counted = (label != ignore_index).to(logits.dtype)
         if weight is not None:
             counted = counted * weight
         target = (label == 1).to(logits.dtype)
+        if reduction_override == "none":
+            return F.binary_cross_entropy_with_logits(logits, target, counted, reduction="none")
         bce = F.binary_cross_entropy_with_logits(logits, target, counted, reduction="sum")
         axes = (1, 2) if self.per_image else (0, 1, 2)
         probability = logits.sigmoid() * counted

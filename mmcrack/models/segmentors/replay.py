@@ -14,6 +14,7 @@ from torch import Tensor
 
 from mmcrack.inference.runtime import OnnxModel
 from mmcrack.models.backbones.frozen_vit import TOKEN_PX
+from mmcrack.models.logits import crack_logit, refuse_many_classes
 
 # The odds that a crop is drawn round a cell: for any cell, for one with crack, and for one with many wrong pixels.
 _ANY, _CRACKED, _WRONG = 0.04, 0.2, 1.0
@@ -46,13 +47,14 @@ class ReplayEncoderDecoder(EncoderDecoder):
         self, scenes: int = 1500, crops: int = 12, crop_size: int = 224, teacher: str | None = None, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
+        refuse_many_classes(self.num_classes, "ReplayEncoderDecoder", "Set model.type to EncoderDecoder.")
         self.store: deque[_Scene] = deque(maxlen=scenes)
         self.crops, self.cells = crops, crop_size // TOKEN_PX
         self.teacher_name = teacher
         self.teacher: OnnxModel | None = None  # loaded when training starts
 
     def loss(self, inputs: Tensor, data_samples: list[SegDataSample]) -> dict:
-        self._keep(inputs, torch.stack([sample.gt_sem_seg.data for sample in data_samples]))
+        self._store_scenes(inputs, torch.stack([sample.gt_sem_seg.data for sample in data_samples]))
         chosen = torch.multinomial(torch.tensor([scene.total_odds for scene in self.store]), self.crops, True)
         crops = [self._crop(self.store[index]) for index in chosen.tolist()]
         batch = {name: torch.stack([crop[name] for crop in crops]) for name in crops[0]}
@@ -60,11 +62,12 @@ class ReplayEncoderDecoder(EncoderDecoder):
         logits = self.decode_head(self.backbone(self._normalised(batch["picture"]), batch.get("tokens")))
         losses = self.decode_head.loss_by_feat(logits, samples)
         if "teacher" in batch:
-            losses["loss_teacher"] = 4 * F.binary_cross_entropy_with_logits(logits.float(), batch["teacher"] / 255)
+            taught = batch["teacher"] / 255
+            losses["loss_teacher"] = 4 * F.binary_cross_entropy_with_logits(crack_logit(logits.float()), taught)
         return {f"decode.{name}": value for name, value in losses.items()}
 
     @torch.no_grad()
-    def _keep(self, inputs: Tensor, labels: Tensor) -> None:
+    def _store_scenes(self, inputs: Tensor, labels: Tensor) -> None:
         pictures = (inputs * self.data_preprocessor.std + self.data_preprocessor.mean).round().byte()
         layers = dict(picture=pictures, label=labels.byte())
         if self.backbone.context is not None:
@@ -74,7 +77,7 @@ class ReplayEncoderDecoder(EncoderDecoder):
             taught = [self.teacher(picture) for picture in pictures.permute(0, 2, 3, 1).cpu().numpy()]
             layers["teacher"] = torch.stack([torch.tensor(each * 255)[None] for each in taught]).round().to(pictures)
         self.eval()
-        probability = self.decode_head(self.backbone(inputs, layers.get("tokens"))).float().sigmoid()
+        probability = crack_logit(self.decode_head(self.backbone(inputs, layers.get("tokens"))).float()).sigmoid()
         self.train()
         # Errors are counted in blocks of 8 pixels, since a crack that is drawn a little too wide is not wrong.
         near_label, near_mark = (F.max_pool2d(each, 8) for each in ((labels > 0).float(), probability))
@@ -86,7 +89,7 @@ class ReplayEncoderDecoder(EncoderDecoder):
             self.store.append(_Scene({name: layer[index] for name, layer in layers.items()}, each, float(each.sum())))
 
     def _crop(self, scene: _Scene) -> dict[str, Tensor]:
-        """A crop of every layer, turned or mirrored at random. Tokens are moved along with their pixels."""
+        """Cut a crop from every layer, turned or mirrored at random. Tokens are moved along with their pixels."""
         grid, cells = scene.odds.shape, min(self.cells, *scene.odds.shape)
         cell = divmod(int(torch.multinomial(scene.odds.flatten(), 1)), grid[1])
         top, left = (

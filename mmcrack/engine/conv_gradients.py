@@ -14,7 +14,7 @@ _FAST_WIDTH = 3  # oneDNN's depthwise weight gradient is vectorised only for ker
 
 
 def same_size_conv2d(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """A dense or depthwise `F.conv2d` with an odd, square kernel, padded to keep the size."""
+    """Convolve with an odd, square kernel, dense or depthwise, and pad so as to keep the size."""
     if torch.is_autocast_enabled("cpu"):  # the backward pass runs outside autocast, on what was saved
         x, weight = (tensor.to(torch.get_autocast_dtype("cpu")) for tensor in (x, weight))
     return _SameSizeConv2d.apply(x, weight, bias)
@@ -48,7 +48,10 @@ def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _dense_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
-    """One matrix product for each tap. With both maps padded to one width, a tap is an offset into the rows."""
+    """Return a dense kernel's gradient, by one matrix product for each of its positions.
+
+    With both maps padded to one width, a position in the kernel is an offset into the flattened pixels.
+    """
     if size > 1:
         x, grad = F.pad(x, (size // 2,) * 4), F.pad(grad, (0, size - 1, 0, size - 1))
     pixels, grads = (tensor.permute(0, 2, 3, 1).flatten(0, 2) for tensor in (x, grad))
@@ -58,12 +61,12 @@ def _dense_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
 
 
 def _outer_sum(a: Tensor, b: Tensor) -> Tensor:
-    """`a.T @ b`. With the narrower factor on the left, it is up to six times quicker."""
+    """Return `a.T @ b`. With the narrower factor on the left, it is up to six times quicker."""
     return a.T @ b if a.shape[1] <= b.shape[1] else (b.T @ a).T
 
 
 def _depthwise_weight_gradient(x: Tensor, grad: Tensor, size: int) -> Tensor:
-    """Put together from upright strips of the kernel, each against the input moved sideways to meet it."""
+    """Return a depthwise kernel's gradient, worked out in upright strips that are narrow enough for the fast path."""
     channels, width = x.shape[1], x.shape[3]
     padded = F.pad(x, (size // 2, size // 2))
     strips = []
