@@ -1,1 +1,1 @@
-"""Pictures, video and rasters in; results out. Nothing here imports torch or OpenMMLab."""
+"""Finding cracks in pictures and video frames with an exported model. Nothing here imports torch or OpenMMLab."""

@@ -1,4 +1,4 @@
-"""From probabilities to whole cracks, each with a confidence."""
+"""Turning a map of probabilities into whole cracks, each with a confidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ import numpy as np
 from mmcrack.inference.joining import bridge_gaps
 from mmcrack.measure.graph import components, link_pixels, pixel_keys
 
-_FAINTEST = 0.6  # of the threshold
-_LARGEST_STONE_PX = 120  # a smaller hole in a mask is something that lies in the crack
-_SHORTEST_PX, _STOUT_PX = 36, 12
-_BAND_PX, _HALO_PX = 128, 6
+_FAINTEST = 0.6  # the lowest probability that can be part of a crack, as a share of the threshold
+_LARGEST_STONE_PX = 120  # a hole in the mask with a smaller area is taken for a stone in the crack, and is filled
+_SHORTEST_PX, _THICK_PX = 36, 12
+_BAND_PX, _BAND_MARGIN_PX = 128, 6
 _USUAL_SIDE, _LONGEST_SIDE = 512, 2048
 
 
@@ -34,9 +34,9 @@ class Candidates:
 def confidence_map(
     probability: np.ndarray, image: np.ndarray, threshold: float, calibration: Sequence[float]
 ) -> np.ndarray:
-    """An (H, W) uint8 map that is 0 off the cracks, and on each crack its confidence, with 255 for 1.
+    """Return an (H, W) uint8 map that holds each crack's confidence (255 means 1), and 0 off the cracks.
 
-    A crack is kept if its confidence passes the threshold. `calibration` holds the weights of its evidence.
+    A crack is kept if its confidence passes the threshold. `calibration` holds the weights of `Candidates.evidence`.
     """
     found = find_candidates(probability, image, threshold)
     confidence = 1 / (1 + np.exp(-found.evidence @ calibration))
@@ -47,8 +47,12 @@ def confidence_map(
 
 
 def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float) -> Candidates:
-    """The pixels above the threshold, with the faint stretches that lead on from them and the gaps between them."""
-    marked = _marked(probability, threshold)
+    """Find everything that might be a crack.
+
+    A candidate has pixels above the threshold. It also takes in the fainter lines that continue from those pixels, and
+    the short gaps between its pieces. Marks that are too short are left out.
+    """
+    marked = _ridge_mask_in_bands(probability, threshold)
     places, piece = _pieces(marked)
     is_faint = (np.bincount(piece, probability.ravel()[places] > threshold) == 0)[piece]
     marked.ravel()[places[is_faint]] = 0
@@ -67,8 +71,8 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     # In a large picture a short mark is more often a scratch or a pit, as there is more room for those.
     unit = (min(max(probability.shape), _LONGEST_SIDE) / _USUAL_SIDE) ** 0.5
     extent = np.hypot(*(_extent(crack, axis) for axis in np.divmod(places, probability.shape[1])))
-    # A stout mark must be longer too, or it is a pit, unless it is the picture that is too small to show its length.
-    extent /= np.maximum(unit, np.bincount(crack) / extent / _STOUT_PX * (extent < min(probability.shape) / 2))
+    # A thick mark must also be longer, or it is a pit. This does not apply if it spans half the picture or more.
+    extent /= np.maximum(unit, np.bincount(crack) / extent / _THICK_PX * (extent < min(probability.shape) / 2))
     weights = probability.ravel()[places].astype(float)
     strength = (np.bincount(crack, weights**2) / np.bincount(crack, weights)).clip(0.01, 0.99)
     evidence = np.column_stack([np.ones(len(extent)), np.log(extent), np.log(strength / (1 - strength))])
@@ -76,21 +80,28 @@ def find_candidates(probability: np.ndarray, image: np.ndarray, threshold: float
     return Candidates(places[is_long[crack]], (is_long.cumsum() - 1)[crack[is_long[crack]]], evidence[is_long])
 
 
-def _marked(probability: np.ndarray, threshold: float) -> np.ndarray:
-    """The `_crests` of the whole map. Most of it is empty, so each band of rows is cut down to what it holds."""
+def _ridge_mask_in_bands(probability: np.ndarray, threshold: float) -> np.ndarray:
+    """Return the `_ridge_mask` of the whole map.
+
+    Most of the map is empty, so in each band of rows only the columns that may hold a crack are processed.
+    """
     marked = np.zeros(probability.shape, np.uint8)
     for top in range(0, len(probability), _BAND_PX):
-        start = max(top - _HALO_PX, 0)
-        band = probability[start : top + _BAND_PX + _HALO_PX]
+        start = max(top - _BAND_MARGIN_PX, 0)
+        band = probability[start : top + _BAND_PX + _BAND_MARGIN_PX]
         if len(columns := np.flatnonzero(band.max(axis=0) > _FAINTEST * threshold)):
-            across = slice(max(columns[0] - _HALO_PX, 0), columns[-1] + _HALO_PX + 1)
-            crests = _crests(cv2.convertScaleAbs(band[:, across], alpha=255), threshold)
-            marked[top : top + _BAND_PX, across] = crests[top - start :][:_BAND_PX]
+            across = slice(max(columns[0] - _BAND_MARGIN_PX, 0), columns[-1] + _BAND_MARGIN_PX + 1)
+            ridges = _ridge_mask(cv2.convertScaleAbs(band[:, across], alpha=255), threshold)
+            marked[top : top + _BAND_PX, across] = ridges[top - start :][:_BAND_PX]
     return marked
 
 
-def _crests(level: np.ndarray, threshold: float) -> np.ndarray:
-    """A uint8 mask of the lines in a map of probabilities as bytes.
+def _ridge_mask(level: np.ndarray, threshold: float) -> np.ndarray:
+    """Return a uint8 mask of the lines in a uint8 map of probabilities.
+
+    Each pixel is compared with the peak near it, so a faint line is cut at the same share of its peak as a strong one.
+    Faint lines are then kept without making strong ones wider. A morphological closing fills the gap that this leaves
+    where the two meet.
 
     A faint stretch is cut at the same share of its own peak as a confident one, so following it does not
     fatten the rest. A closing then mends the gap that this leaves where the two meet.
@@ -98,12 +109,12 @@ def _crests(level: np.ndarray, threshold: float) -> np.ndarray:
     nearby = np.ones((5, 5), np.uint8)
     faint = cv2.threshold(level, round(255 * _FAINTEST * threshold), 1, cv2.THRESH_BINARY)[1]
     cut = cv2.LUT(cv2.dilate(level, nearby), np.rint(np.arange(256) * threshold).astype(np.uint8))
-    crest = cv2.bitwise_and(faint, cv2.compare(level, cut, cv2.CMP_GT))
-    return cv2.bitwise_and(faint, cv2.morphologyEx(crest, cv2.MORPH_CLOSE, nearby))
+    ridge = cv2.bitwise_and(faint, cv2.compare(level, cut, cv2.CMP_GT))
+    return cv2.bitwise_and(faint, cv2.morphologyEx(ridge, cv2.MORPH_CLOSE, nearby))
 
 
 def _pieces(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The flat indices of the marked pixels, and the connected piece that each lies in."""
+    """Return the flat indices of the marked pixels, and the number of the connected piece that each lies in."""
     places = np.flatnonzero(marked.view(bool))
     if not len(places):
         return places, places
@@ -112,6 +123,7 @@ def _pieces(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _extent(crack: np.ndarray, coordinate: np.ndarray) -> np.ndarray:
+    """Return how many pixels each crack spans along one axis, given each pixel's crack and its `coordinate`."""
     low, high = np.full(crack.max() + 1, coordinate.max()), np.zeros(crack.max() + 1, coordinate.dtype)
     np.minimum.at(low, crack, coordinate)
     np.maximum.at(high, crack, coordinate)

@@ -10,7 +10,7 @@ import numpy as np
 _REDUCTION = 4
 _SMALLEST_SIDE = 64  # of a reduced picture
 _THUMBNAIL_PX = 160  # a smaller picture gives the network too little context until it is enlarged
-_LEAST_DOUBT = 0.002
+_LEAST_DOUBT = 0.002  # probabilities are kept this far from 0 and 1 before they are combined
 _WIDE_PX = 9  # at the reduced size
 
 
@@ -26,7 +26,7 @@ def predict_multiscale(
     Args:
         predict: gives the probabilities of a picture at the size that it has.
         enlarge_up_to: a picture of at most this many pixels is also looked at twice as large.
-        side_by_side: look at the reduced picture in a second thread, which fills the gaps that the first one leaves.
+        side_by_side: predict the reduced picture in a second thread, to use cores that the first one leaves idle.
     """
     if min(image.shape[:2]) < _REDUCTION * _SMALLEST_SIDE:
         return _predict_fine(image, predict, enlarge_up_to)
@@ -39,6 +39,7 @@ def predict_multiscale(
 
 
 def _predict_fine(image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray], enlarge_up_to: int) -> np.ndarray:
+    """Return the probabilities at full size. A small enough picture is also predicted at twice its size."""
     probability = predict(image)
     if probability.size > enlarge_up_to:
         return probability
@@ -47,14 +48,17 @@ def _predict_fine(image: np.ndarray, predict: Callable[[np.ndarray], np.ndarray]
 
 
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The probabilities whose odds are the geometric mean of the two. Neither can be certain enough to veto alone."""
+    """Combine two maps of probabilities by the geometric mean of their odds.
+
+    Both are clipped first, so that a 0 or a 1 in one map cannot decide the result alone.
+    """
     first, second = (each.clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT) for each in (first, second))
     crack, no_crack = np.sqrt(first * second), np.sqrt((1 - first) * (1 - second))
     return crack / (crack + no_crack)
 
 
 def _halved(image: np.ndarray) -> np.ndarray:
-    """Two halvings are much quicker than one quartering."""
+    """Return the picture at half its size. Halving twice is much quicker than reducing to a quarter at once."""
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 

@@ -1,4 +1,4 @@
-"""The Python interface of the field half."""
+"""`Predictor`, the Python interface for finding cracks with an exported model."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -31,7 +31,7 @@ class Predictor:
         model: a bundled model's name, an ONNX file from `mmcrack export`, or a work folder that holds one.
         threshold: the probability above which a pixel is crack; the model's own by default.
         threads: how many cores one call may use; all of them by default.
-        shared: suit the predictor to many pictures at once. Each tile then runs on one core.
+        shared: set this if many pictures will be predicted at once. Each tile then runs on one core.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Predictor:
     def predict(self, picture: str | Path | np.ndarray, valid: np.ndarray | None = None) -> Result:
         """Find the cracks in a file, or in an (H, W, 3) RGB uint8 array.
 
-        `valid` is the (H, W) mask of an array's pixels that hold data. A file has its own, in its transparency.
+        `valid` is the (H, W) mask of an array's pixels that hold data. For a file, its transparency is used instead.
         """
         image, valid = read_picture(picture) if isinstance(picture, str | Path) else (np.asarray(picture), valid)
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
@@ -68,10 +68,10 @@ class Predictor:
     def stream(
         self, source: str | Path | int, every: int = 1, max_size: int | None = None
     ) -> Generator[Result, None, None]:
-        """A result for each frame of a video file, a stream's address, or a camera's number.
+        """Yield a result for each frame of a video file, a stream's address, or a camera's number.
 
-        A live source that outruns the caller drops its stale frames. If the source breaks off, an
-        `InputError` follows the last good frame.
+        If a live source is faster than the caller, its old frames are dropped. If the source ends too early, an
+        `InputError` is raised after the last good frame.
 
         Args:
             every: take every nth frame.
@@ -83,7 +83,7 @@ class Predictor:
             yield from self.predict_frames(video)
 
     def predict_frames(self, video: "VideoReader") -> Generator[Result, None, None]:
-        """A result for each frame of a reader that is open."""
+        """Yield a result for each frame of an open `VideoReader`."""
         for frame in video:
             result = self.predict(frame.image)
             result.frame, result.time, result.dropped = frame.number, frame.time, video.dropped
@@ -91,18 +91,24 @@ class Predictor:
             yield result
 
     def _probability(self, image: np.ndarray) -> np.ndarray:
+        """Return the (H, W) crack probabilities. The picture is stretched or tiled, as the model's metadata says."""
         info = self.model.info
         if info.stretch_to and max(image.shape[:2]) <= 2 * max(info.stretch_to):
             stretched = cv2.resize(image, info.stretch_to, interpolation=cv2.INTER_CUBIC)
-            return cv2.resize(self._unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+            return cv2.resize(self._predict_unless_blank(stretched), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
 
         def in_tiles(picture: np.ndarray) -> np.ndarray:
-            return predict_tiled(picture, self._unless_blank, info.working_size, info.overlap, self._tiles_at_once)
+            return predict_tiled(
+                picture, self._predict_unless_blank, info.working_size, info.overlap, self._tiles_at_once
+            )
 
         has_spare_core = self._tiles_at_once > 1 and max(image.shape[:2]) <= info.working_size
         return predict_multiscale(image, in_tiles, self.threshold, info.enlarge_up_to, has_spare_core)
 
-    def _unless_blank(self, image: np.ndarray) -> np.ndarray:
-        """A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise."""
+    def _predict_unless_blank(self, image: np.ndarray) -> np.ndarray:
+        """Run the model, or return zeros if the picture is blank.
+
+        A network that normalises its input, as SCRWKV does, would find cracks in a blank frame's faint noise.
+        """
         darkest, lightest, *_ = cv2.minMaxLoc(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
         return np.zeros(image.shape[:2], np.float32) if lightest - darkest < _LEAST_CONTRAST else self.model(image)

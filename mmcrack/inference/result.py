@@ -1,4 +1,4 @@
-"""What a prediction gives."""
+"""The result of a prediction."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from mmcrack.measure import Crack, measure_mask
 
 @dataclass(eq=False)
 class Result:
-    """One picture or video frame.
+    """The prediction for one picture or video frame.
 
     Attributes:
         image: (H, W, 3) RGB uint8, upright.
@@ -19,7 +19,7 @@ class Result:
         frame: the frame's number in its video, from 0.
         time: the frame's seconds from the start.
         dropped: how many frames of a live source have been dropped so far.
-        zoom: the size of `image` over the source's, which is below 1 for a frame shrunk by `max_size`.
+        zoom: the size of `image` divided by the source's. It is below 1 for a frame shrunk by `max_size`.
     """
 
     image: np.ndarray = field(repr=False)
@@ -32,12 +32,12 @@ class Result:
     zoom: float = 1.0
 
     def measure(self, mm_per_px: float | None = None, marker_mm: float | None = None) -> list[Crack]:
-        """The cracks, widest first, with their widths refined on the picture. See `measure_mask`.
+        """Measure the cracks, with their widths refined on the picture, and return them widest first.
 
-        `mm_per_px` is the scale of the source, before any shrinking.
+        `mm_per_px` is the scale of the source, before any shrinking. See `measure_mask`.
         """
         return measure_mask(self.mask, self.image, self.image_scale(mm_per_px), marker_mm, self.confidence)
 
     def image_scale(self, mm_per_px: float | None) -> float | None:
-        """Millimetres for each pixel of `image`, given those of the source."""
+        """Convert the source's millimetres per pixel to those of `image`."""
         return mm_per_px and mm_per_px / self.zoom

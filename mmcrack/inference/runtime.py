@@ -15,7 +15,7 @@ import numpy as np
 from mmcrack import zoo
 from mmcrack.errors import InputError
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads, which otherwise reports usage
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # must be set before the import, or the library reports usage
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
@@ -45,12 +45,16 @@ class ModelInfo:
     terms: str = "Those of the data that it was trained on."
 
     def to_metadata(self) -> dict[str, str]:
+        """Return the fields and the format version as the JSON strings that the ONNX file stores."""
         fields = dataclasses.asdict(self) | {"mmcrack_format": FORMAT_VERSION}
         return {key: json.dumps(value) for key, value in fields.items()}
 
 
 class OnnxModel:
-    """Callable from an (H, W, 3) RGB uint8 array to (H, W) probabilities. It uses every core by default."""
+    """An exported model. Call it with an (H, W, 3) RGB uint8 array to get (H, W) probabilities.
+
+    It uses every core by default.
+    """
 
     def __init__(self, model: str | Path, threads: int | None = None) -> None:
         path = zoo.resolve(model, ".onnx")
@@ -60,7 +64,7 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4  # its errors are raised, and need not be printed too
-        options.enable_mem_pattern = False  # it plans one block for each size seen, and keeps them all
+        options.enable_mem_pattern = False  # it would keep a block of memory for every picture size seen
         options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to other work
         providers = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
         if "CUDAExecutionProvider" in providers:
@@ -68,17 +72,17 @@ class OnnxModel:
         contents = path.read_bytes()
         try:
             self.session = onnxruntime.InferenceSession(contents, options, [*providers, "CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own
             raise InputError(
                 f"{path} does not load as an ONNX model. `mmcrack export` makes one from a checkpoint. ({error})"
             ) from error
-        self._turn = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()  # one at a time
+        self._lock = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()  # one call at a time
         self.path, self.digest = path, hashlib.sha256(contents).hexdigest()[:12]
         self.info = _read_info(self.session.get_modelmeta().custom_metadata_map, path)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         try:
-            with self._turn:
+            with self._lock:
                 return self.session.run(None, {"image": np.ascontiguousarray(image)[None]})[0][0]
         except Exception as error:
             raise InputError(f"The model fails on {image.shape[1]} x {image.shape[0]} pixels: {error}") from error

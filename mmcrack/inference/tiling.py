@@ -1,4 +1,4 @@
-"""Running a function of small pictures over a large one."""
+"""Predicting a large picture tile by tile."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ ALIGNMENT = 32  # tiles start on the network's coarsest grid, so they agree wher
 
 
 def spans(length: int, tile: int, overlap: int) -> list[slice]:
-    """The fewest evenly spread spans of at most `tile` that cover `length`, each overlapping the next."""
+    """Return the fewest evenly spread slices of at most `tile` that cover `length`, each overlapping the next."""
     if length <= tile:
         return [slice(0, length)]
     count = math.ceil((length - overlap) / (tile - overlap - ALIGNMENT))
@@ -43,6 +43,7 @@ def predict_tiled(
 
 
 def _fade(span: slice, length: int, overlap: int) -> np.ndarray:
+    """Return a tile's weights along one axis: 1 in the middle, and falling towards 0 where it overlaps a neighbour."""
     rise = np.sin((np.arange(overlap) + 0.5) / overlap * np.pi / 2) ** 2
     weights = np.ones(span.stop - span.start, np.float32)
     if span.start > 0:

@@ -7,7 +7,7 @@ _CAMERA = re.compile(r"camera:(.+)|(/dev/video\d+)")
 
 
 def camera_of(source: str) -> str | None:
-    """The device in `camera:0`, `camera:NAME` or `/dev/video0`."""
+    """Return the device in `camera:0`, `camera:NAME` or `/dev/video0`, or None if the source is not a camera."""
     return (match[1] or match[2]) if (match := _CAMERA.fullmatch(source)) else None
 
 
@@ -16,7 +16,10 @@ def is_url(source: str) -> bool:
 
 
 def public_name(source: str) -> str:
-    """An address cut to its scheme and host, since cameras also take passwords in the path and the query."""
+    """Return a name for the source that is safe to show.
+
+    An address is cut to its scheme and host, since cameras also take passwords in the path and the query.
+    """
     if not (match := _URL.fullmatch(source)):
         return source
     credentials, _, rest = match[2].rpartition("@")

@@ -24,9 +24,11 @@ _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 @dataclass(frozen=True)
 class Input:
+    """One photograph, raster, video or live source that a run is given."""
+
     source: str  # a path, or an address that may hold a password
     name: str  # as the tables show it
-    stem: str  # of its outputs
+    stem: str  # the name of its output files, without their extension
 
     @property
     def is_live(self) -> bool:
@@ -42,11 +44,12 @@ class Input:
 
     @property
     def unusable_grid(self) -> str:
-        """Why its georeferencing is not used, if it has some that is not."""
+        """The reason why its georeferencing cannot be used. Empty if it can, or if there is none."""
         return self._georeferencing[1]
 
     @cached_property
     def _georeferencing(self) -> tuple[bool, str]:
+        """Whether it is a raster with a usable grid, and the reason if its grid cannot be used."""
         path = Path(self.source)
         suffix = path.suffix.lower()
         world_files = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld", f"{path.suffix}.aux.xml")
@@ -61,7 +64,7 @@ class Input:
 
 
 def skipped_files(sources: Sequence[str], inputs: Sequence[Input]) -> list[str]:
-    """The visible files below the source folders that are no input, nor a known companion of one."""
+    """List the visible files in the source folders that are neither inputs nor known companions, such as sidecars."""
     read = {Path(item.source).with_suffix("") for item in inputs}
     sourced = {Path(item.source) for item in inputs}
 
@@ -83,7 +86,7 @@ def skipped_files(sources: Sequence[str], inputs: Sequence[Input]) -> list[str]:
 
 
 def find_inputs(sources: Sequence[str], suffixes: Collection[str]) -> list[Input]:
-    """Files as they are named, and everything with one of `suffixes` below each folder."""
+    """Return an input for each named file or live source, and for each file with one of `suffixes` in a folder."""
     found: dict[object, tuple[str, PurePosixPath, PurePosixPath]] = {}
     for source in sources:
         path = Path(source)
@@ -103,7 +106,7 @@ def find_inputs(sources: Sequence[str], suffixes: Collection[str]) -> list[Input
     if not found:
         others = f" It holds {name_some(skipped)}." if (skipped := skipped_files(sources, [])) else ""
         raise InputError(f"Nothing in {', '.join(sources)} is of a kind that can be read, such as JPEG or PNG.{others}")
-    return _named(list(found.values()))
+    return _uniquely_named_inputs(list(found.values()))
 
 
 def _is_live(source: str) -> bool:
@@ -111,14 +114,20 @@ def _is_live(source: str) -> bool:
 
 
 def _walk(root: Path, suffixes: Collection[str]) -> list[Path]:
-    """A folder that cannot be listed counts as an input, so that it is reported and the rest are done."""
-    closed: list[OSError] = []
-    files = [path for path in walk_files(root, is_generated, closed.append) if path.suffix.lower() in suffixes]
-    return files + [Path(error.filename) for error in closed if Path(error.filename) != root]
+    """List the files with one of `suffixes` below `root`.
+
+    A folder that cannot be listed is included too, so that it is reported as a failed input and the rest are done.
+    """
+    unlisted: list[OSError] = []
+    files = [path for path in walk_files(root, is_generated, unlisted.append) if path.suffix.lower() in suffixes]
+    return files + [Path(error.filename) for error in unlisted if Path(error.filename) != root]
 
 
-def _named(found: list[tuple[str, PurePosixPath, PurePosixPath]]) -> list[Input]:
-    """Each input's path below its source, lengthened only where it would clash with another's."""
+def _uniquely_named_inputs(found: list[tuple[str, PurePosixPath, PurePosixPath]]) -> list[Input]:
+    """Make inputs with unique names and stems from (source, path below its folder, that folder).
+
+    An input's name is its path below its folder. Parent folders are added only where two names would clash.
+    """
     names = _first_unique(len(found), lambda i: _with_folders(found[i][1], found[i][2]))
     stems = _first_unique(len(found), lambda i: [str(PurePosixPath(names[i]).with_suffix("")), names[i]])
     return [
@@ -128,11 +137,16 @@ def _named(found: list[tuple[str, PurePosixPath, PurePosixPath]]) -> list[Input]
 
 
 def _with_folders(below: PurePosixPath, root: PurePosixPath) -> list[str]:
+    """Return the path `below`, and then that path with more and more of the folders of `root` in front."""
     return [str(PurePosixPath(*root.parts[len(root.parts) - count :], below)) for count in range(len(root.parts) + 1)]
 
 
 def _first_unique(count: int, choices_of: Callable[[int], list[str]]) -> list[str]:
-    """Move every clashing item on to its next choice until none clash. Case is ignored, as many disks ignore it."""
+    """Pick a unique name for each of `count` items from its list of choices.
+
+    Every clashing item moves on to its next choice until none clash. Items with no choice left are numbered. Case is
+    ignored, as many disks ignore it.
+    """
     choices, levels = [choices_of(index) for index in range(count)], [0] * count
     while True:
         picked = [options[level] for options, level in zip(choices, levels, strict=True)]

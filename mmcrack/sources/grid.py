@@ -13,6 +13,8 @@ from mmcrack.measure.scale import Scale
 
 @dataclass(frozen=True)
 class Grid:
+    """The transform from a raster's pixels to its own coordinates, and the coordinate system of those."""
+
     transform: tuple[float, ...]  # the six numbers of an affine transform
     crs: CRS
 
@@ -21,14 +23,14 @@ class Grid:
         return cls(tuple(record["transform"]), CRS.from_wkt(record["crs"]))
 
     def as_record(self, centre: np.ndarray) -> dict[str, Any]:
-        """Plain values for the store, with the scale at the pixel `centre`."""
+        """Return plain values for the store, with the scale at the pixel `centre`."""
         return vars(self.scale(centre)) | dict(
             transform=self.transform, crs=self.crs.to_wkt(), on_earth=self.is_on_earth
         )
 
     @property
     def is_on_earth(self) -> bool:
-        """A local grid, as of a facade, is not."""
+        """Whether it gives longitudes and latitudes. A local grid, such as that of a facade, does not."""
         return bool(self.crs.is_projected or self.crs.is_geographic)
 
     @property
@@ -36,23 +38,26 @@ class Grid:
         return self.crs.units_factor[0]
 
     def to_own(self, pixels: np.ndarray) -> np.ndarray:
-        """(N, 2) pixels to the grid's own coordinates."""
+        """Convert (N, 2) pixels to the grid's own coordinates."""
         matrix = np.reshape(self.transform, (2, 3))
         return (pixels + 0.5) @ matrix[:, :2].T + matrix[:, 2]
 
     def to_map(self, pixels: np.ndarray) -> np.ndarray:
-        """(N, 2) pixels to longitude and latitude or, on a local grid, to its own coordinates."""
+        """Convert (N, 2) pixels to longitude and latitude or, on a local grid, to its own coordinates."""
         return self._to_crs(pixels, "EPSG:4326")[:, :2] if self.is_on_earth else self.to_own(pixels)
 
     def from_map(self, places: np.ndarray) -> np.ndarray:
-        """(N, 2) longitudes and latitudes to pixels."""
+        """Convert (N, 2) longitudes and latitudes to pixels."""
         with rasterio.Env(PROJ_NETWORK="OFF"):
             own = np.transpose(rasterio.warp.transform("EPSG:4326", self.crs, *places.T))
         matrix = np.reshape(self.transform, (2, 3))
         return (own - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T - 0.5
 
     def scale(self, centre: np.ndarray) -> Scale:
-        """Ground distances are taken in Earth-centred metres, so that a projection's distortion is no matter."""
+        """Return the scale at the pixel `centre`.
+
+        Ground distances are taken in Earth-centred metres, so that a projection's distortion does not affect them.
+        """
         step = 100
         pixels = centre + np.array([[0, 0], [step, 0], [0, step]])
         metres = (

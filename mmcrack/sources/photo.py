@@ -1,4 +1,4 @@
-"""What a photograph says about itself, and a copy of it that says nothing."""
+"""Reading a photograph's EXIF tags, and making a copy of it without them."""
 
 import contextlib
 import datetime
@@ -30,13 +30,13 @@ class Shot:
 
 
 def pixel_count(path: str | Path) -> int:
-    """The size of a picture, from its header alone."""
+    """Return a picture's number of pixels, reading only its header."""
     with opened(path) as image:
         return image.width * image.height
 
 
 def read_shot(path: str | Path) -> Shot:
-    """Read the EXIF tags. Cameras write many of them wrongly, and such a tag counts as absent."""
+    """Read the EXIF tags. Cameras write many of them wrongly, and a wrong tag counts as absent."""
     found: dict = {}
     with opened(path) as image:
         for read in (_taken, _place, _camera, _focal_length):
@@ -51,6 +51,7 @@ def _taken(exif: Image.Exif) -> dict:
 
 
 def _place(exif: Image.Exif) -> dict:
+    """Read the latitude and the longitude. Values of (0, 0), or out of range, count as no position."""
     gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
     latitude, longitude = (
         sum(float(part) / 60**index for index, part in enumerate(gps[angle])) * (-1 if gps[side][0] in "SW" else 1)
@@ -71,9 +72,9 @@ def _focal_length(exif: Image.Exif) -> dict:
 
 
 def bare_copy(contents: bytes, pixels: np.ndarray) -> tuple[str, bytes]:
-    """The suffix and the bytes of a copy that a browser can show, and that holds nothing but the picture.
+    """Return the suffix and the bytes of a copy that a browser can show, and that holds nothing but the picture.
 
-    A JPEG is not compressed again. `pixels` are the file's own, upright.
+    A JPEG is not compressed again. `pixels` is the decoded, upright picture of the file `contents`.
     """
     with Image.open(io.BytesIO(contents)) as image:
         if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
@@ -97,4 +98,5 @@ def _without_metadata(contents: bytes, image: Image.Image) -> bytes:
 
 
 def _segment(marker: int, payload: bytes) -> bytes:
+    """Return the bytes of a JPEG segment."""
     return bytes([0xFF, marker]) + (len(payload) + 2).to_bytes(2, "big") + payload

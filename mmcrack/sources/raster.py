@@ -25,7 +25,7 @@ _CACHE_BYTES = 256 * 2**20  # GDAL's default is a share of the machine's memory
 
 
 def check_georeferencing(path: Path) -> tuple[bool, str]:
-    """Whether a file is a raster with a grid that can be used and, if it has one that cannot, why not."""
+    """Say whether a file is a raster with a usable grid. If it has a grid that cannot be used, also say why."""
     try:
         with open_dataset(path) as dataset:
             crs, transform = _crs_of(dataset), dataset.transform
@@ -41,21 +41,30 @@ def check_georeferencing(path: Path) -> tuple[bool, str]:
 
 
 def open_dataset(path: Path) -> rasterio.DatasetReader:
-    """The driver is named, since some of GDAL's others would follow addresses in the file."""
+    """Open a raster file with rasterio.
+
+    The driver is named, since some of GDAL's other drivers would follow addresses in the file.
+    """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         return rasterio.open(path, driver=_DRIVERS.get(path.suffix.lower(), "GTiff"))
 
 
 def _crs_of(dataset: rasterio.DatasetReader) -> CRS | None:
-    """GDAL reads a picture's world file, but not the `.prj` file that goes with it."""
+    """Return the coordinate system, from the dataset or else from the `.prj` file beside it.
+
+    GDAL reads a picture's world file, but not the `.prj` file that goes with it.
+    """
     beside = [path for suffix in (".prj", ".PRJ") if (path := Path(dataset.name).with_suffix(suffix)).is_file()]
     return dataset.crs or (CRS.from_wkt(beside[0].read_text("utf-8-sig", "replace"), True) if beside else None)
 
 
 @contextmanager
 def open_raster(path: Path, white: float | None = None) -> Iterator["Raster"]:
-    """`white` is the value that shows as white, if it is known. Finding it means reading the whole raster."""
+    """Open a raster for the block, and turn rasterio's errors into an `InputError`.
+
+    `white` is the value that shows as white. Give it if it is known, since finding it means reading the whole raster.
+    """
     try:
         with (
             rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, PROJ_NETWORK="OFF"),
@@ -67,6 +76,11 @@ def open_raster(path: Path, white: float | None = None) -> Iterator["Raster"]:
 
 
 class Raster:
+    """An open raster, which is read as RGB whatever its bands and bit depth.
+
+    It is divided into square windows called cores. A core with a margin round it, for context, is a padded window.
+    """
+
     def __init__(self, dataset: rasterio.DatasetReader, white: float | None) -> None:
         self.dataset, self.crs = dataset, _crs_of(dataset)
         if dataset.width * dataset.height > MAX_PIXELS:
@@ -84,17 +98,18 @@ class Raster:
         self._white = white or self._find_white()
 
     def windows(self) -> list[tuple[Window, Window]]:
-        """Cores that tile the raster, each with the larger window that gives it context."""
+        """Return the cores that tile the raster, each with its padded window."""
         rows, columns = range(0, self.dataset.height, CORE), range(0, self.dataset.width, CORE)
         return [self.window_at(column, row) for row in rows for column in columns]
 
     def window_at(self, column: int, row: int) -> tuple[Window, Window]:
+        """Return the core that starts at this pixel, and its padded window. Both are clipped to the raster."""
         whole = Window(0, 0, self.dataset.width, self.dataset.height)
         padded = Window(column - MARGIN, row - MARGIN, CORE + 2 * MARGIN, CORE + 2 * MARGIN)
         return Window(column, row, CORE, CORE).intersection(whole), padded.intersection(whole)
 
     def read(self, window: Window | None, shape: tuple[int, int] | None = None) -> np.ndarray:
-        """RGB uint8, reduced to `shape` if that is given."""
+        """Read a window, or with None the whole raster, as RGB uint8. It is reduced to `shape` if that is given."""
         bands = self.dataset.read(self._bands, window=window, out_shape=shape, resampling=Resampling.nearest)
         if self._palette is not None:
             return self._palette[bands[0]]
@@ -107,7 +122,10 @@ class Raster:
         return self.read(Window(left, top, width, height), shape)
 
     def valid(self, window: Window) -> np.ndarray:
-        """Which pixels hold data. GDAL's own mask heeds only one of a no-data value and an alpha band."""
+        """Return the mask of the window's pixels that hold data.
+
+        GDAL's own mask is not enough: it uses either the no-data value or the alpha band, but not both.
+        """
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NodataShadowWarning)
             valid = self.dataset.read_masks(self._bands, window=window).any(axis=0)
@@ -116,11 +134,12 @@ class Raster:
         return valid & (self.dataset.read(self._alpha[0], window=window) > 0) if self._alpha else valid
 
     def grid(self) -> dict[str, Any]:
-        """Its georeferencing and the scale at its centre, as plain values."""
+        """Return the georeferencing, the scale at the centre and the white level, as plain values."""
         centre = np.array([self.dataset.width, self.dataset.height]) / 2
         return Grid(self.dataset.transform[:6], self.crs).as_record(centre) | {"white": self._white}
 
     def _find_white(self) -> int:
+        """Find the pixel value that should show as white."""
         if self.dataset.dtypes[0] == "uint8":
             return 255
         # Every window, since a sample of them may hold nothing but no-data.
@@ -129,5 +148,5 @@ class Raster:
 
 
 def within(core: Window, padded: Window) -> tuple[slice, slice]:
-    """The core's place in an array of the padded window."""
+    """Return the slices that cut the core out of an array of the padded window."""
     return Window(core.col_off - padded.col_off, core.row_off - padded.row_off, core.width, core.height).toslices()

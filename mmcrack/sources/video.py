@@ -29,20 +29,22 @@ _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version_
 
 @dataclass(frozen=True)
 class Frame:
+    """One frame of a video, with its number from 0 and its time in seconds from the start."""
+
     image: np.ndarray  # upright RGB
     number: int
     time: float
 
 
 class VideoReader:
-    """Iterate over it inside a `with` block. Setting `stop` ends that early.
+    """Reads the frames of a video. Iterate over it inside a `with` block. Setting `stop` ends the iteration early.
 
     Attributes:
-        live: the source does not wait, so stale frames are dropped.
-        dropped: how many have been.
-        damaged: how many frames FFmpeg could not decode, or had to patch up.
-        zoom: the size of the frames handed on, over the source's.
-        end_time: seconds from the start to the end of the last frame handed on, or of the source once it is over.
+        live: whether the source is a camera or a live stream. It does not wait, so old frames are dropped.
+        dropped: how many frames have been dropped.
+        damaged: how many frames FFmpeg could not decode, or had to repair.
+        zoom: the size of the frames yielded, divided by the source's.
+        end_time: seconds from the start to the end of the last frame yielded, or of the source once it is over.
     """
 
     def __init__(
@@ -82,7 +84,7 @@ class VideoReader:
 
     def __exit__(self, *exception: object) -> None:
         self._closing.set()
-        self._thread.join(1)  # a silent stream can hold it until its timeout; it then closes the source itself
+        self._thread.join(1)  # a silent stream can block the thread until it times out and closes the source
 
     def __iter__(self) -> Iterator[Frame]:
         while (self._thread.is_alive() or not self._frames.empty()) and not self._stop.is_set():
@@ -99,6 +101,7 @@ class VideoReader:
             raise self._error
 
     def _decode(self) -> None:
+        """Run the decoding thread. Any error is kept for `__iter__` to raise."""
         try:
             with self._container:
                 self._decode_all()
@@ -108,6 +111,7 @@ class VideoReader:
             self._error = error
 
     def _decode_all(self) -> None:
+        """Give each frame a time that always rises, and queue every nth. Raise if the source ends too early."""
         start, time = None, -1.0
         for number, frame in enumerate(_deinterlaced(self._decoded_frames())):
             if self._closing.is_set():
@@ -120,7 +124,7 @@ class VideoReader:
             time = stamp - start
             self._decoded_s = time + float((frame.duration or 0) * (frame.time_base or 0) or 1 / self.rate)
             if number % self.every == 0:
-                self._offer((frame, number, time))
+                self._enqueue((frame, number, time))
         if start is None:
             raise InputError(f"{self.name} has no frames that can be decoded.")
         if self.live:
@@ -129,6 +133,7 @@ class VideoReader:
             raise InputError(f"{self.name} is cut short: it ends after {self._decoded_s:.1f} s.")
 
     def _decoded_frames(self) -> Iterator[av.VideoFrame]:
+        """Yield the decoded frames, and count the damaged ones."""
         for packet in self._packets():
             if packet.pts is not None and packet.time_base:
                 self._read_until_s = max(
@@ -146,10 +151,11 @@ class VideoReader:
         while not self._closing.is_set():
             try:
                 return (yield from self._container.demux())
-            except BlockingIOError:  # a camera on macOS says so until it has a frame
+            except BlockingIOError:  # a camera on macOS raises this until it has a frame
                 sleep(0.005)
 
     def _is_cut_short(self) -> bool:
+        """Say whether the video ended well before the duration that its header gives."""
         stream, slack = self._stream, _MISSING_TAIL_S + 2 / self.rate
         # FFmpeg shortens a cut AVI's duration to fit, but leaves its count of frames.
         ticks = stream.frames if self._container.format.name == "avi" else stream.duration
@@ -157,7 +163,8 @@ class VideoReader:
             return ticks * stream.time_base > self._decoded_s + slack
         return (self._container.duration or 0) / av.time_base > self._read_until_s + slack  # of its longest track
 
-    def _offer(self, item: tuple[av.VideoFrame, int, float]) -> None:
+    def _enqueue(self, item: tuple[av.VideoFrame, int, float]) -> None:
+        """Queue a frame. For a live source, drop the one that is still waiting; otherwise wait for room."""
         if self.live:
             with contextlib.suppress(queue.Empty):
                 self._frames.get_nowait()
@@ -167,6 +174,7 @@ class VideoReader:
                 return self._frames.put(item, timeout=0.1)
 
     def _upright(self, frame: av.VideoFrame) -> np.ndarray:
+        """Return the frame as RGB: upright, with square pixels, and no larger than `max_size`."""
         image = frame.to_ndarray(format="rgb24")
         size = np.array([frame.width * float(self._aspect or 1), frame.height])
         self.zoom = min(1, (self.max_size or np.inf) / size.max())
@@ -189,7 +197,10 @@ def _as_displayed(image: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
 
 
 def _deinterlaced(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    """The two fields of an interlaced frame show a moving crack in two places, which would read as one wide one."""
+    """Yield the frames, deinterlaced where they need it.
+
+    The two fields of an interlaced frame show a moving crack in two places, which would be measured as one wide crack.
+    """
     graph = None
     for frame in itertools.chain(frames, [None]):
         if graph is None and frame is not None and frame.interlaced_frame:
@@ -210,6 +221,7 @@ def _deinterlaced(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
 
 
 def _open(source: str) -> av.container.InputContainer:
+    """Open a camera, a stream or a file with PyAV."""
     if camera := camera_of(source):
         if sys.platform == "win32":
             return av.open(f"video={camera}", format="dshow")

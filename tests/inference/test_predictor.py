@@ -83,8 +83,8 @@ def test_a_hairline_in_a_12_megapixel_photograph_is_found():
 
 @pytest.mark.parametrize("level", [0, 128, 255, None])
 def test_a_blank_or_sound_surface_has_no_cracks(bundled, level):
-    sound = plain_surface((300, 301), np.random.default_rng(1004), grain=0.05).pixels()
-    result = bundled.predict(sound if level is None else np.full_like(sound, level))
+    crack_free = plain_surface((300, 301), np.random.default_rng(1004), grain=0.05).pixels()
+    result = bundled.predict(crack_free if level is None else np.full_like(crack_free, level))
     assert not result.mask.any() and result.measure() == [] and np.isfinite(result.probability).all()
 
 
