@@ -1,4 +1,4 @@
-"""Masks and annotation files in, binary masks out."""
+"""Reading mask files and annotation files as binary masks."""
 
 from mmcrack.labels.masks import IGNORED, CrackValue, binarize, read_label, read_mask, read_mask_pixels
 from mmcrack.labels.pairing import pair_by_stem

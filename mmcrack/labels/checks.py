@@ -15,7 +15,11 @@ T = TypeVar("T")
 
 
 def check_pairs(pairs: Sequence[tuple[Path, Path]], crack_value: CrackValue, need_cracks: bool) -> list[float]:
-    """The share of each mask that is crack. Raises for files that are unreadable, ambiguous or of another size."""
+    """Check (picture, mask) pairs, and return the share of each mask that is crack.
+
+    Raise an `InputError` for files that are unreadable, ambiguous or of different sizes. With `need_cracks`, also raise
+    if every mask is empty.
+    """
 
     def crack_share(pair: tuple[Path, Path]) -> float | InputError:
         try:
@@ -33,13 +37,13 @@ def check_pairs(pairs: Sequence[tuple[Path, Path]], crack_value: CrackValue, nee
 
 
 def check_size_matches(picture: Path | str, size: Sequence[int], label: Path | str, label_size: Sequence[int]) -> None:
-    """Sizes are (width, height)."""
+    """Raise an `InputError` if a picture and its label differ in size. Sizes are (width, height)."""
     if tuple(size) != tuple(label_size):
         raise InputError(f"{picture} is {size[0]} x {size[1]}, but {label} is for {label_size[0]} x {label_size[1]}.")
 
 
 def raise_problems(outcomes: Sequence[T | InputError]) -> list[T]:
-    """Raise the errors among the outcomes as one, so that the user can fix them together."""
+    """Return the outcomes if none is an error. Otherwise raise the errors as one, so they can be fixed together."""
     if problems := [str(outcome) for outcome in outcomes if isinstance(outcome, InputError)]:
         rest = [f"{len(problems) - 5} more files have problems."] if len(problems) > 5 else []
         raise InputError("\n".join(problems[:5] + rest))

@@ -1,4 +1,4 @@
-"""The one reader of mask files."""
+"""Reading mask files. All other code reads them through this module."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +14,12 @@ IGNORED = 255  # the label of a pixel that counts neither as crack nor as backgr
 
 # A mask with more levels than this has been through compression or anti-aliasing.
 _MAX_CLASSES = 16
-# Close-ups with generous labels reach about half. Past this, the mask is likelier to be inverted.
+# Close-ups with generous labels reach about half. Above this, the mask is more likely to be inverted.
 _MAX_CRACK_SHARE = 0.6
 
 
 def read_mask(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
-    """A mask file as an (H, W) boolean array. See `binarize`."""
+    """Read a mask file as an (H, W) boolean array. See `binarize`."""
     return binarize(read_mask_pixels(path, crack_value), str(path), crack_value)
 
 
@@ -36,7 +36,7 @@ def read_label(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
 
 
 def read_mask_pixels(path: str | Path, crack_value: CrackValue = None) -> np.ndarray:
-    """What a mask file shows against black: (H, W) if it is grey, else (H, W, 3).
+    """Read a mask file's pixels, with any transparency shown against black: (H, W) if it is grey, else (H, W, 3).
 
     For a palette of colours, one number as `crack_value` can only be an index, so the indices are returned.
     """
@@ -57,7 +57,7 @@ def read_mask_pixels(path: str | Path, crack_value: CrackValue = None) -> np.nda
 def binarize(
     pixels: np.ndarray, name: str, crack_value: CrackValue = None, *, may_be_mostly_crack: bool = False
 ) -> np.ndarray:
-    """Turn a mask's pixels into booleans: one bright value on black is crack, cut at half its height.
+    """Turn a mask's pixels into booleans. With one bright value on black, all above half that value is crack.
 
     Anything else is ambiguous, and raises an `InputError` unless `crack_value` names the grey level or
     the RGB colour of the cracks.
@@ -84,7 +84,10 @@ def binarize(
 
 
 def _has_several_classes(pixels: np.ndarray, level: np.ndarray, levels: np.ndarray) -> bool:
-    """Tell a second class, which covers ground of its own, from the soft edge of the first."""
+    """Say whether a mask has more than one class besides the background.
+
+    A second class covers areas of its own. The soft edge of the first class does not, and is not counted.
+    """
     peak, is_exact = float(levels[-1]), len(levels) <= _MAX_CLASSES
     bright = level > peak / 2
     if pixels.ndim == 3:
@@ -106,11 +109,13 @@ def _has_several_classes(pixels: np.ndarray, level: np.ndarray, levels: np.ndarr
 
 
 def _has_patch(region: np.ndarray, side: int) -> bool:
+    """Say whether a square of `side` pixels fits inside the boolean region."""
     square = np.ones((side, side), np.uint8)
     return bool(cv2.erode(region.view(np.uint8), square, borderValue=(0,)).any())
 
 
 def describe_values(pixels: np.ndarray) -> str:
+    """List a mask's commonest values with their shares, for a message."""
     step = max(1, pixels.shape[0] * pixels.shape[1] // 500_000) | 1
     sample = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1)[::step]
     values, counts = np.unique(sample, axis=0, return_counts=True)

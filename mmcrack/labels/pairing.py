@@ -30,4 +30,5 @@ def pair_by_stem(pictures: Sequence[Path], masks: Sequence[Path]) -> list[tuple[
 
 
 def loose_stem(path: Path) -> str:
+    """Return the file's stem in lower case, without an ending like `_mask`."""
     return _ROLE_SUFFIX.sub("", unicodedata.normalize("NFC", path.stem).casefold())

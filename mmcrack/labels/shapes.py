@@ -22,10 +22,10 @@ _SPLIT = re.compile(
 
 @dataclass
 class Shape:
-    """Points are (x, y) from the picture's top left corner.
+    """One annotated shape. Points are (x, y) from the picture's top left corner.
 
     Attributes:
-        kind: `polygon`, `line`, `bitmap` (placed at its one point), or the name of a kind that is no outline.
+        kind: `polygon`, `line`, `bitmap` (placed at its one point), or the name of a kind that is not an outline.
         layer: a shape covers those of a lower layer.
         is_crack: a shape of another class only hides the cracks that it covers.
     """
@@ -39,7 +39,7 @@ class Shape:
 
 
 def fill_centres(polygon: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The pixels whose centres a polygon covers, as COCO and CVAT have it."""
+    """Return the mask of the pixels whose centres a polygon covers. This is the rule of COCO and CVAT."""
     # Rounded, so that the same shape gives the same pixels whichever format's arithmetic it came through.
     return coco_mask.decode(coco_mask.frPyObjects([polygon.round(2).ravel().tolist()], *size[::-1]))[..., 0] > 0
 
@@ -52,8 +52,9 @@ class Annotation:
         size: the (width, height) that they were drawn on. None means that their points are fractions.
         fill: the format's own rule for the pixels of a polygon, on a picture of a (width, height).
         split: `train`, `val` or `test`, if the labels say.
-        turned: for a photograph with a rotation tag, whose `size` is that of the stored picture: whether the shapes
-            lie on the `stored` picture, or on the upright one `stretched` to that size. None if it could be either.
+        turned: matters only if the photograph has a rotation tag and `size` is its size before rotation. `stored`
+            means that the shapes lie on the picture as it is stored. `stretched` means that they lie on the upright
+            picture, stretched to that size. None means that it could be either.
         is_finished: false if it has no shapes, and may simply not have been labelled yet.
     """
 
@@ -69,7 +70,7 @@ class Annotation:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Name the file in whatever a malformed one raises."""
+    """Turn the errors that a malformed file causes in the block into an `InputError` that names the file."""
     try:
         yield
     except InputError:
@@ -83,12 +84,13 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def split_named(name: str) -> str | None:
-    """The split that a name such as `instances_val2017`, `Validation` or `test_img` gives."""
+    """Return the split that a name such as `instances_val2017`, `Validation` or `test_img` gives, or None."""
     match = _SPLIT.fullmatch(name.lower())
     return match[2] if match else None
 
 
 def as_points(values: Sequence) -> np.ndarray:
+    """Return coordinates as (N, 2) points. Raise a `ValueError` unless they are pairs of finite numbers."""
     points = np.array(values, float)
     if points.size % 2 or not points.size or not (np.abs(points) < 1e6).all():
         raise ValueError("a shape's coordinates are not pairs of finite numbers")
@@ -96,7 +98,7 @@ def as_points(values: Sequence) -> np.ndarray:
 
 
 def draw(annotation: Annotation, size: tuple[int, int], line_width: float = LINE_WIDTH_PX) -> np.ndarray:
-    """The cracks as a boolean mask of `size` (width, height). Shapes that were drawn on another size are stretched."""
+    """Draw the cracks as a boolean mask of `size` (width, height). Shapes made for another size are stretched."""
     mask, stretch, rectangles = np.zeros(size[::-1], bool), np.divide(size, annotation.size or 1), []
     for shape in sorted(annotation.shapes, key=lambda shape: (shape.layer, shape.is_crack)):
         points = shape.points * stretch
@@ -107,20 +109,20 @@ def draw(annotation: Annotation, size: tuple[int, int], line_width: float = LINE
             mask[rows[inside], columns[inside]] = shape.is_crack
         elif shape.kind == "polygon" and len(points) > 2:
             _paint(mask, points, annotation.fill, shape.is_crack)
-            rectangles += [points] * (shape.is_crack and _is_stout_rectangle(points))
+            rectangles += [points] * (shape.is_crack and _is_wide_rectangle(points))
         elif shape.kind in ("polygon", "line"):
             for piece in _thickened(points, line_width / 2):
                 _paint(mask, piece, fill_centres, shape.is_crack)
         elif shape.is_crack:
-            raise _no_outline(annotation, shape.kind)
-    # A rectangle with a hole cut in it is a ring of crack, and no box.
+            raise _not_an_outline_error(annotation, shape.kind)
+    # A rectangle with a hole cut in it is a ring-shaped crack, not a bounding box.
     if any(mask[fill_centres(points, size)].mean() > 0.9 for points in rectangles if fill_centres(points, size).any()):
-        raise _no_outline(annotation, "box")
+        raise _not_an_outline_error(annotation, "box")
     return mask
 
 
 def _paint(mask: np.ndarray, polygon: np.ndarray, fill: Callable, value: bool) -> None:
-    """Fill only the polygon's own box, since a picture may have thousands of them."""
+    """Set a polygon's pixels to `value`. Only its bounding box is processed, since a picture may have thousands."""
     limit = mask.shape[::-1]
     (left, top), (right, bottom) = (
         each.astype(int).clip(0, limit).tolist() for each in (polygon.min(axis=0) - 1, polygon.max(axis=0) + 2)
@@ -129,14 +131,15 @@ def _paint(mask: np.ndarray, polygon: np.ndarray, fill: Callable, value: bool) -
         mask[top:bottom, left:right][fill(polygon - [left, top], (right - left, bottom - top))] = value
 
 
-def _is_stout_rectangle(points: np.ndarray) -> bool:
+def _is_wide_rectangle(points: np.ndarray) -> bool:
+    """Say whether a polygon is a rectangle that is too wide to be a crack's outline."""
     corners = points.astype(np.float32)
     short, long = sorted(cv2.minAreaRect(corners)[1])
     is_rectangle = len(np.unique(corners, axis=0)) == 4 and cv2.contourArea(corners) > 0.98 * short * long
     return is_rectangle and short >= max(_NARROWEST_BOX_PX, long / 6)
 
 
-def _no_outline(annotation: Annotation, kind: str) -> InputError:
+def _not_an_outline_error(annotation: Annotation, kind: str) -> InputError:
     return InputError(
         f"{annotation.origin} marks a crack in {annotation.picture.name} with a {kind}, which is not an outline. "
         "Draw cracks as polygons, lines or masks."
@@ -144,7 +147,7 @@ def _no_outline(annotation: Annotation, kind: str) -> InputError:
 
 
 def _thickened(line: np.ndarray, radius: float) -> list[np.ndarray]:
-    """Each segment with round ends."""
+    """Return a polygon with round ends for each segment of the line."""
     half_turn, pieces = np.linspace(-np.pi / 2, np.pi / 2, 7), []
     for start, end in zip(line, line[1:] if len(line) > 1 else line, strict=False):
         angles = np.arctan2(*(end - start)[::-1]) + half_turn

@@ -11,6 +11,8 @@ _SUPERSAMPLING = 4
 
 @dataclass
 class Canvas:
+    """A picture being painted, with its crack label and its random generator."""
+
     image: np.ndarray  # (H, W, 3) RGB float32, from 0 to 255
     label: np.ndarray  # (H, W) uint8, 1 on cracks
     rng: np.random.Generator
@@ -27,30 +29,34 @@ class Canvas:
         return cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY)
 
     def chance(self, probability: float) -> bool:
+        """Return True with this probability."""
         return self.rng.random() < probability
 
     def log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
     def point(self, margin: float = 0.0) -> np.ndarray:
-        """A random (x, y), clear of the border by `margin` of each side."""
+        """Return a random (x, y) that stays away from the border by the share `margin` of each side."""
         return self.rng.uniform(margin, 1 - margin, 2) * self.shape[::-1]
 
     def angle(self) -> float:
-        """Built things tend to be near level or upright."""
+        """Return a random angle in radians. It is often nearly level or upright, as built things are."""
         if self.chance(0.6):
             return float(self.rng.integers(4) * np.pi / 2 + self.rng.normal(0, 0.06))
         return self.rng.uniform(0, 2 * np.pi)
 
     def axes(self, origin: np.ndarray, angle: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each pixel's distance along, and across, a line."""
+        """Return each pixel's distance along, and across, the line through `origin` at `angle`."""
         x = np.arange(self.shape[1], dtype=np.float32)[None] - np.float32(origin[0])
         y = np.arange(self.shape[0], dtype=np.float32)[:, None] - np.float32(origin[1])
         cos, sin = float(np.cos(angle)), float(np.sin(angle))
         return x * cos + y * sin, y * cos - x * sin
 
     def noise(self, *cells: float, stretch: float = 1.0) -> np.ndarray:
-        """Smooth noise of about unit spread with features of each size in `cells`, `stretch` times as tall."""
+        """Return smooth (H, W) noise with a standard deviation of about 1.
+
+        It has features of each size in `cells`, in pixels. They are `stretch` times as tall as they are wide.
+        """
         total = np.zeros(self.shape, np.float32)
         for cell in cells:
             grid = (int(self.shape[0] / cell / stretch) + 2, int(self.shape[1] / cell) + 2)
@@ -59,11 +65,11 @@ class Canvas:
         return total / len(cells) ** 0.5
 
     def stroke(self, path: np.ndarray, widths: np.ndarray | float) -> np.ndarray:
-        """How much of each pixel an (N, 2) path of (x, y) points covers."""
+        """Return how much of each pixel an (N, 2) path of (x, y) points covers."""
         return self.strokes([path], [widths])
 
     def strokes(self, paths: Sequence[np.ndarray], widths: Sequence[np.ndarray | float]) -> np.ndarray:
-        """How much of each pixel several paths cover together."""
+        """Return how much of each pixel several paths cover together."""
         fine = np.zeros([side * _SUPERSAMPLING for side in self.shape], np.uint8)
         for path, width in zip(paths, widths, strict=True):
             points = np.rint((path + 0.5) * _SUPERSAMPLING - 0.5).astype(int).tolist()
@@ -79,7 +85,7 @@ class Canvas:
         return cv2.remap(layer, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
     def shade(self, gain: np.ndarray) -> None:
-        """Multiply by an (H, W) gain. Cracks show through."""
+        """Multiply the picture by an (H, W) gain. Cracks stay visible, and keep their label."""
         self.image *= cv2.merge([gain.astype(np.float32, copy=False)] * 3)
 
     def cover(self, opacity: np.ndarray, colour: np.ndarray) -> None:
@@ -102,7 +108,7 @@ def grow(mask: np.ndarray, radius: int) -> np.ndarray:
 
 
 def surface_around(grey: np.ndarray, hidden: np.ndarray, size: int) -> np.ndarray:
-    """The mean brightness within a square of `size` pixels, leaving out the pixels of the mask `hidden`."""
+    """Return the mean brightness in a square of `size` round each pixel, leaving out the pixels of `hidden`."""
     shown = (~hidden).astype(np.float32)
-    overall = float(grey.mean()) * 1e-3  # stands in where the whole square is hidden
+    overall = float(grey.mean()) * 1e-3  # used where the whole square is hidden
     return (cv2.blur(grey * shown, (size, size)) + overall) / (cv2.blur(shown, (size, size)) + 1e-3)

@@ -9,7 +9,7 @@ from mmcrack.synthetic.surfaces import cast_edge_shadow
 
 
 def add_joints(canvas: Canvas) -> None:
-    """Straight lines: formwork seams, saw cuts, tile edges. The panels between them differ in tone."""
+    """Add straight lines: formwork seams, saw cuts, tile edges. The panels between them may differ in tone."""
     rng, angle = canvas.rng, canvas.angle()
     width, depth = canvas.log_uniform(0.8, 8), canvas.log_uniform(0.1, 0.65)
     wobble = canvas.noise(3, 14) * rng.uniform(0, 0.3 + 0.05 * width)
@@ -31,7 +31,7 @@ def add_joints(canvas: Canvas) -> None:
 
 
 def add_band(canvas: Canvas) -> None:
-    """A road marking, a pipe, a frame, a deep shadow or the edge of the structure."""
+    """Add a straight band: a road marking, a pipe, a frame, a deep shadow or the edge of the structure."""
     rng = canvas.rng
     _, across = canvas.axes(canvas.point(), canvas.angle())
     across += canvas.noise(4, 16) * rng.uniform(0, 0.4)
@@ -41,7 +41,7 @@ def add_band(canvas: Canvas) -> None:
 
 
 def add_cable(canvas: Canvas) -> None:
-    """A smooth curve of even width: a wire with its shadow, or a pen line."""
+    """Add a smooth curve of even width: a wire with its shadow, or a pen line."""
     rng, t = canvas.rng, np.linspace(0, 1, 48)[:, None]
     a, b, c, d = (canvas.point(margin) for margin in (-0.5, 0, 0, -0.5))
     path = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
@@ -52,7 +52,7 @@ def add_cable(canvas: Canvas) -> None:
 
 
 def add_stains(canvas: Canvas) -> None:
-    """Damp patches, peeled paint and the shadows of leaves."""
+    """Add damp patches, peeled paint or the shadows of leaves."""
     rng, size = canvas.rng, canvas.log_uniform(25, 120)
     field = canvas.noise(size) + 0.3 * canvas.noise(size / 3) + 0.1 * canvas.noise(size / 9)
     patches = ((field - rng.uniform(0, 1.2)) * canvas.log_uniform(1.5, 25)).clip(0, 1)
@@ -60,14 +60,14 @@ def add_stains(canvas: Canvas) -> None:
 
 
 def add_streaks(canvas: Canvas) -> None:
-    """Run-off down a wall, brush marks, and the grain of boards."""
+    """Add vertical streaks: water marks on a wall, brush marks, or the grain of boards."""
     width = canvas.log_uniform(2, 12)
     streaks = canvas.noise(width, 3 * width, stretch=canvas.rng.uniform(8, 40))
     canvas.shade(1 - canvas.rng.uniform(0.03, 0.16) * streaks.clip(-0.5, 3))
 
 
 def add_pores(canvas: Canvas) -> None:
-    """Air voids, tie holes and chips."""
+    """Add small holes: air voids, tie holes or chips."""
     rng, holes = canvas.rng, np.zeros(canvas.shape, np.uint8)
     size = canvas.log_uniform(1, 12)
     for _ in range(rng.integers(1, 2 + int(60 / size**1.5))):
@@ -78,7 +78,7 @@ def add_pores(canvas: Canvas) -> None:
 
 
 def add_writing(canvas: Canvas) -> None:
-    """Survey marks and graffiti."""
+    """Add a few random letters, like survey marks or graffiti."""
     rng, ink = canvas.rng, np.zeros(canvas.shape, np.uint8)
     text = "".join(map(chr, rng.integers(48, 123, rng.integers(2, 8))))
     place = (canvas.point() * [0.6, 1]).astype(int).tolist()
@@ -87,7 +87,7 @@ def add_writing(canvas: Canvas) -> None:
 
 
 def add_plants(canvas: Canvas) -> None:
-    """A tuft of blades or leaves, with the dark gaps between them."""
+    """Add a tuft of grass or leaves, with the dark gaps between them."""
     rng, root = canvas.rng, canvas.point()
     size, green = canvas.log_uniform(15, 70), np.array([rng.uniform(70, 150), 140, rng.uniform(25, 80)])
     leaves = np.zeros((*canvas.shape, 4), np.uint8)
@@ -100,7 +100,7 @@ def add_plants(canvas: Canvas) -> None:
 
 
 def add_marker(canvas: Canvas) -> None:
-    """A printed scale marker."""
+    """Add a printed scale marker."""
     rng, zoom = canvas.rng, canvas.log_uniform(0.4, 3)
     marker = marker_image(10, int(rng.integers(3))).astype(np.float32)
     placing = cv2.getRotationMatrix2D((0, 0), np.degrees(canvas.angle()), zoom)
@@ -110,7 +110,7 @@ def add_marker(canvas: Canvas) -> None:
 
 
 def add_graffiti(canvas: Canvas) -> None:
-    """Looping strokes of spray paint or chalk. Only a brightly coloured one may be as thin as a crack."""
+    """Add looping strokes of spray paint or chalk. Only a brightly coloured one may be as thin as a crack."""
     rng, is_black = canvas.rng, canvas.chance(0.45)
     for _ in range(rng.integers(1, 4)):
         corners = canvas.point() + rng.normal(0, canvas.log_uniform(25, 110), (rng.integers(4, 10), 2)).cumsum(axis=0)
@@ -126,7 +126,7 @@ def add_graffiti(canvas: Canvas) -> None:
 
 
 def add_shadow(canvas: Canvas) -> None:
-    """The shadow of an edge, a post or a railing."""
+    """Add the shadow of an edge, a post or a railing."""
     rng = canvas.rng
     _, across = canvas.axes(canvas.point(), canvas.angle())
     across += canvas.noise(5, 25) * rng.uniform(0, 0.8)
@@ -138,7 +138,7 @@ def add_shadow(canvas: Canvas) -> None:
 
 
 def add_grooves(canvas: Canvas) -> None:
-    """Many parallel lines, as on tined concrete, extruded brick, louvres and board-marked walls."""
+    """Add many parallel lines, as on grooved concrete, extruded brick, louvres and board-marked walls."""
     rng, pitch = canvas.rng, canvas.log_uniform(5, 36)
     _, across = canvas.axes(canvas.point(), canvas.angle())
     across += canvas.noise(4, 40) * rng.uniform(0, 0.4)
@@ -149,7 +149,7 @@ def add_grooves(canvas: Canvas) -> None:
 
 
 def add_moss(canvas: Canvas) -> None:
-    """Moss, lichen or dirt, which gathers in the dark hollows of the surface."""
+    """Add moss, lichen or dirt, which gathers in the dark hollows of the surface."""
     rng, grey = canvas.rng, blur(canvas.grey(), 1.5)
     hollows = cv2.blur(grey, (31, 31)) - grey
     growth = hollows / (hollows.std() + 1) + 0.7 * canvas.noise(90) + 0.5 * canvas.noise(2.5, 7)
@@ -158,7 +158,7 @@ def add_moss(canvas: Canvas) -> None:
 
 
 def add_worn_joint(canvas: Canvas) -> None:
-    """A saw cut or a seam whose edges are chipped and dirty. Only its dead straight course tells it from a crack."""
+    """Add a saw cut or a seam with chipped and dirty edges. It differs from a crack only in being exactly straight."""
     rng, width = canvas.rng, canvas.log_uniform(1.3, 6)
     _, across = canvas.axes(canvas.point(0.1), canvas.angle())
     half = width / 2 * np.exp(rng.uniform(0.1, 0.45) * canvas.noise(4, 12, 50))
@@ -168,7 +168,7 @@ def add_worn_joint(canvas: Canvas) -> None:
 
 
 def add_spall(canvas: Canvas) -> None:
-    """A patch where paint, plaster or concrete has come away."""
+    """Add a patch where paint, plaster or concrete has fallen off."""
     rng, size = canvas.rng, canvas.log_uniform(15, 110)
     along, across = canvas.axes(canvas.point(0.1), canvas.angle())
     distance = (
@@ -185,7 +185,7 @@ def add_spall(canvas: Canvas) -> None:
 
 
 def add_runs(canvas: Canvas) -> None:
-    """Soft trails of dirty water, rust or lime that run down a wall."""
+    """Add soft trails of dirty water, rust or lime that run down a wall."""
     rng, angle = canvas.rng, canvas.angle()
     trails = np.zeros(canvas.shape, np.float32)
     sway = canvas.noise(40, 120) * rng.uniform(0, 2.5) + canvas.noise(3, 8) * rng.uniform(0, 1)
@@ -211,6 +211,6 @@ _SHARES = {
 
 
 def add_clutter(canvas: Canvas, cables: bool = True) -> None:
-    """One kind of clutter, at random."""
+    """Add one kind of clutter from `_SHARES`, chosen at random."""
     shares = np.array([share * (cables or kind is not add_cable) for kind, share in _SHARES.items()])
     list(_SHARES)[canvas.rng.choice(len(shares), p=shares / shares.sum())](canvas)

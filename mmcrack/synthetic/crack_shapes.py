@@ -1,4 +1,4 @@
-"""The courses that cracks take. Each function returns a list of (N, 2) paths of (x, y) points."""
+"""The shapes that cracks take. Each public function returns a list of (N, 2) paths of (x, y) points."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from mmcrack.synthetic.cracks import STEP_PX, crack_path, wander
 
 
 def branching(canvas: Canvas) -> list[np.ndarray]:
-    """A rough crack, as in concrete and asphalt. It may be short, and may have branches."""
+    """Make a rough crack, as in concrete and asphalt. It may be short, and may have branches."""
     rng, reach, angle = canvas.rng, max(canvas.shape), canvas.angle() + canvas.rng.normal(0, 0.15)
     path = crack_path(canvas, np.zeros(2), angle, reach * (rng.uniform(0.25, 0.9) if canvas.chance(0.4) else 1.7))
     paths = [path + canvas.point(0.15) - path[len(path) // 2]]
@@ -22,20 +22,20 @@ def branching(canvas: Canvas) -> list[np.ndarray]:
 
 
 def winding(canvas: Canvas) -> list[np.ndarray]:
-    """A crack that bends without jagged steps, as in plaster, or as any crack does when it is enlarged."""
+    """Make a crack that bends without jagged steps, as in plaster, or as any crack does when it is enlarged."""
     sigma = canvas.log_uniform(1, 8)
     return [_smoothed(path, sigma) for path in branching(canvas)]
 
 
 def straight(canvas: Canvas) -> list[np.ndarray]:
-    """A crack that keeps close to a straight line, as along a weak joint or a reinforcing bar."""
+    """Make a crack that keeps close to a straight line, as along a weak joint or a reinforcing bar."""
     angle, centre = canvas.angle(), canvas.point(0.15)
     half = np.array([np.cos(angle), np.sin(angle)]) * max(canvas.shape) * canvas.rng.uniform(0.25, 1)
     return [_roughened(canvas, np.array([centre - half, centre + half]), canvas.log_uniform(0.05, 0.3), 64)]
 
 
 def shattered(canvas: Canvas) -> list[np.ndarray]:
-    """Smooth arcs that spread from one point, as in a ceramic tile that was struck."""
+    """Make smooth arcs that spread from one point, as in a ceramic tile that was struck."""
     rng, centre, paths = canvas.rng, canvas.point(0.1), []
     count = rng.choice([2, 2, 2, 3, 3, 4, 6])
     for angle in rng.uniform(0, 7) + 2 * np.pi * np.arange(count) / count + rng.normal(0, 0.25, count):
@@ -48,7 +48,7 @@ def shattered(canvas: Canvas) -> list[np.ndarray]:
 
 
 def network(canvas: Canvas) -> list[np.ndarray]:
-    """Closed cells, as in alligator and map cracking: the roughened edges of a Voronoi diagram."""
+    """Make closed cells, as in alligator and map cracking, from the roughened edges of a Voronoi diagram."""
     rng, cell, size = canvas.rng, canvas.log_uniform(40, 170), np.array(canvas.shape[::-1])
     count = int(np.prod(size + 2 * cell) / cell**2) + 4
     diagram = Voronoi(rng.uniform(-cell, size + cell, (count, 2)))
@@ -59,7 +59,7 @@ def network(canvas: Canvas) -> list[np.ndarray]:
 
 
 def along_joints(canvas: Canvas) -> list[np.ndarray]:
-    """A crack that follows the picture's own edges, such as those between bricks and their mortar."""
+    """Make a crack that follows the edges in the picture, such as those between bricks and their mortar."""
     step = 3
     small = blur(cv2.resize(canvas.image, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), 1.0)
     edges = blur(np.hypot(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1)).sum(axis=2), 0.8)
@@ -75,7 +75,7 @@ def _smoothed(path: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _roughened(canvas: Canvas, corners: np.ndarray, roughness: float, longest: int) -> np.ndarray:
-    """A path through the corners that strays from them, but keeps its two ends."""
+    """Return a path that follows the corners with random offsets, but keeps its two ends."""
     distance = np.concatenate([[0], np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum()])
     samples = np.linspace(0, distance[-1], int(distance[-1] / STEP_PX) + 2)
     offsets = [roughness * wander(canvas, len(samples), longest, 0.7) for _ in range(2)]

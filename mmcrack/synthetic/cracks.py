@@ -10,7 +10,11 @@ _THINNEST_LABEL_PX = 2.0
 
 
 def wander(canvas: Canvas, count: int, longest: float, exponent: float) -> np.ndarray:
-    """`count` offsets along a path, to which each wavelength up to `longest` steps adds its `exponent` power."""
+    """Return `count` random offsets along a path, which are rough at every scale.
+
+    They are a sum of noise at wavelengths of 1, 2, 4, ... up to `longest` steps. Each has the amplitude `wavelength **
+    exponent`.
+    """
     steps, total = np.arange(count), np.zeros(count)
     for wavelength in 2.0 ** np.arange(int(np.log2(max(longest, 1))) + 1):
         knots = canvas.rng.standard_normal(int(count / wavelength) + 3)
@@ -19,6 +23,7 @@ def wander(canvas: Canvas, count: int, longest: float, exponent: float) -> np.nd
 
 
 def crack_path(canvas: Canvas, start: np.ndarray, angle: float, length: float) -> np.ndarray:
+    """Return a rough (N, 2) path of about `length` pixels that leaves `start` at `angle`."""
     count = max(int(length / STEP_PX), 4)
     roughness = canvas.rng.uniform(0.1, 0.6)
     across = roughness * wander(canvas, count, count / 2, canvas.rng.uniform(0.7, 1.0))
@@ -28,7 +33,7 @@ def crack_path(canvas: Canvas, start: np.ndarray, angle: float, length: float) -
 
 
 def add_crack(canvas: Canvas, width: float, depth: float | None = None, smooth: bool = False) -> None:
-    """A crack about `width` pixels wide through the middle part of the picture. A `smooth` one only winds."""
+    """Add a crack about `width` pixels wide through the middle of the picture. A `smooth` one has no jagged steps."""
     rng, reach = canvas.rng, max(canvas.shape)
     angle = rng.uniform(0, 2 * np.pi)
     length = reach * (rng.uniform(0.4, 1.0) if width < 6 and canvas.chance(0.3) else 2.2)
@@ -45,7 +50,11 @@ def add_crack(canvas: Canvas, width: float, depth: float | None = None, smooth: 
 
 
 def paint_crack(canvas: Canvas, path: np.ndarray, width: float, depth: float | None = None) -> None:
-    """`depth` is the share of the light lost inside. By default it is drawn so that the crack can be seen."""
+    """Paint and label a crack along the path.
+
+    `depth` is the share of the light that is lost inside it. By default it is random, but enough for the crack to be
+    seen.
+    """
     rng, count = canvas.rng, len(path)
     taper = np.minimum(np.arange(count, 0, -1) / (0.15 * count), 1) * 0.6 + 0.4
     widths = width * taper * np.exp(rng.uniform(0.04, 0.14) * wander(canvas, count, 32, 0.15))
@@ -62,7 +71,7 @@ def paint_crack(canvas: Canvas, path: np.ndarray, width: float, depth: float | N
         depth = canvas.log_uniform(faintest, 0.92)
     if canvas.chance(0.35):  # dirt and damp gather along a crack
         canvas.shade(1 - np.minimum(blur(labelled, rng.uniform(2, 6)), 0.3) * rng.uniform(0.1, 0.7))
-    if canvas.chance(0.4):  # one lip catches the light
+    if canvas.chance(0.4):  # one edge catches the light
         lip = shifted(coverage, rng.normal(0, 1 + width / 10, 2)) * (1 - coverage)
         canvas.shade(1 + blur(lip, 0.7) * rng.uniform(0.05, 0.4) * depth)
     floor = 1 + rng.uniform(0.05, 0.3) * canvas.noise(3 + width / 4, 12 + width)  # debris, and faint stretches

@@ -20,7 +20,7 @@ _BRICKS = np.array(
 
 
 def plain_surface(shape: tuple[int, int], rng: np.random.Generator, grain: float | None = None) -> Canvas:
-    """From smooth render, at a `grain` of 0.01, to coarse asphalt at 0.2."""
+    """Return a canvas with a crack-free surface: from smooth plaster at a `grain` of 0.01 to coarse asphalt at 0.2."""
     colour = rng.uniform(110, 210) * (1 + rng.normal(0, 0.015, 3) + rng.normal(0.02, 0.03) * np.array([1, 0, -1]))
     canvas = Canvas(np.tile(colour.astype(np.float32), (*shape, 1)), np.zeros(shape, np.uint8), rng)
     grain = grain or canvas.log_uniform(0.01, 0.18)
@@ -33,10 +33,10 @@ def plain_surface(shape: tuple[int, int], rng: np.random.Generator, grain: float
 
 
 def add_masonry(canvas: Canvas, cracked: bool, rough: bool = False) -> None:
-    """Turn the surface into a wall that keeps its texture and its cracks.
+    """Turn the surface into a brick wall that keeps its texture and its cracks.
 
     Args:
-        cracked: open some joints too.
+        cracked: also add a stepped crack along the joints.
         rough: seen from close by, with lumpy mortar, and a black line of shadow under each brick.
     """
     rng, origin, angle = canvas.rng, canvas.point(0.3), canvas.angle()
@@ -65,7 +65,7 @@ def add_masonry(canvas: Canvas, cracked: bool, rough: bool = False) -> None:
         pitted = in_brick if canvas.chance(0.6) else 1 - in_brick
         marks = canvas.noise(rng.uniform(2.5, 5), rng.uniform(6, 14), stretch=canvas.log_uniform(0.5, 2))
         canvas.shade(1 + pitted * rng.uniform(0.1, 0.35) * ((marks - 0.8).clip(0, 1) + 1.5 * (marks + 1).clip(-1, 0)))
-    if canvas.chance(0.65):  # raked joints lie partly in the bricks' shadow
+    if canvas.chance(0.65):  # recessed joints lie partly in the bricks' shadow
         sun = rng.uniform(0.15, 0.6) * joint * np.array([rng.uniform(-1, 1), rng.choice([-1, 1])])
         shadow = cv2.warpAffine(in_brick, np.column_stack([np.eye(2), sun]), canvas.shape[::-1]) * (1 - in_brick)
         canvas.shade(1 - shadow * (rng.uniform(0.1, 0.5) * (1 + 0.3 * canvas.noise(8, 40))).clip(0, 0.7))
@@ -91,7 +91,7 @@ def cast_edge_shadow(canvas: Canvas, raised: np.ndarray, sun: float) -> None:
 
 
 def _along_joints(canvas: Canvas, course: float, length: float, stagger: np.ndarray) -> np.ndarray:
-    """A stepped path from joint to joint that now and then breaks through a brick, in the wall's own axes."""
+    """Return a stepped path from joint to joint that sometimes breaks through a brick, in the wall's own axes."""
     rng, corners, x = canvas.rng, [], 0.0
     rows = int(max(canvas.shape) / course) + 1
     drift = rng.choice([-1, 0, 1]) * rng.uniform(0.3, 0.9) * length
@@ -158,7 +158,7 @@ def add_relief(canvas: Canvas) -> None:
 
 
 def add_second_material(canvas: Canvas, other: np.ndarray) -> np.ndarray:
-    """Show the RGB picture `other` on one side of a line, as where a column meets a wall. Returns that line."""
+    """Show the RGB picture `other` on one side of a line, as where a column meets a wall. Return that line."""
     origin, angle = canvas.point(0.25), canvas.angle()
     reach = float(np.hypot(*canvas.shape))
     steps = np.arange(-reach, reach, STEP_PX)
@@ -173,7 +173,7 @@ def add_second_material(canvas: Canvas, other: np.ndarray) -> np.ndarray:
 
 
 def find_wall(canvas: Canvas) -> np.ndarray:
-    """The plain parts of a whole scene, where a crack could be. Windows, cars, trees and the sky are left out."""
+    """Return the mask of a scene's plain parts, where a crack could be. It leaves out windows, cars, trees and sky."""
     grey = blur(canvas.grey(), 1.5)
     edges = cv2.blur(np.hypot(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)), (9, 9))
     is_sky = (canvas.image[..., 2] > canvas.image[..., 0] + 25) | (grey > 232)

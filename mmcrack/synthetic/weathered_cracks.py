@@ -8,11 +8,11 @@ from mmcrack.synthetic.canvas import Canvas, blur, grow, shifted, surface_around
 from mmcrack.synthetic.cracks import wander
 
 _THINNEST_LABEL_PX = 2.3
-_LEAST_VISIBILITY = 1.8  # the light that a crack takes away, over the grain of the surface
+_LEAST_VISIBILITY = 1.8  # the light that a crack takes away, divided by the grain of the surface
 
 
 def paint_cracks(canvas: Canvas, paths: list[np.ndarray], width: float, boldness: float = 0.0) -> None:
-    """Open a crack about `width` pixels wide along each path. With `boldness` near 1 it is nearly black."""
+    """Paint a crack about `width` pixels wide along each path. With `boldness` near 1 it is nearly black."""
     rng, unevenness = canvas.rng, canvas.rng.uniform(0.04, 0.2) * min(4 / width, 1) ** 0.7
     is_tree = len(paths) < 8  # the edges of a network are all alike, and do not thin out
     widths = []
@@ -36,9 +36,8 @@ def paint_cracks(canvas: Canvas, paths: list[np.ndarray], width: float, boldness
     )
     depth = canvas.log_uniform(faintest, min(2.2 * faintest, 0.95) if width < 2.5 and canvas.chance(0.35) else 0.95)
     _weather(canvas, coverage, crack, width, depth)
-    floor = 1 + rng.uniform(0.03, 0.28) * min(5 / width, 1) ** 0.5 * canvas.noise(
-        3 + width / 4, 10 + width
-    )  # debris, and faint stretches
+    # Debris and faint stretches make the darkness uneven.
+    floor = 1 + rng.uniform(0.03, 0.28) * min(5 / width, 1) ** 0.5 * canvas.noise(3 + width / 4, 10 + width)
     if width > 5 and canvas.chance(0.5):  # light reaches one wall of a wide crack
         lit = blur(1 - shifted(coverage, rng.normal(0, 0.3 * width, 2)), 0.5 + width / 15)
         floor *= 1 - lit * rng.uniform(0.1, 0.4)
@@ -47,7 +46,7 @@ def paint_cracks(canvas: Canvas, paths: list[np.ndarray], width: float, boldness
 
 
 def transplant_crack(canvas: Canvas, photograph: np.ndarray, label: np.ndarray) -> None:
-    """Move the labelled crack of an RGB photograph here, as the share of the light that it takes away."""
+    """Copy the labelled crack of an RGB photograph onto the canvas, as the share of the light that it takes away."""
     rng, near = canvas.rng, grow(label == 1, 3)
     grey = cv2.cvtColor(photograph, cv2.COLOR_RGB2GRAY).astype(np.float32)
     loss = (1 - grey / (surface_around(grey, near, 31) + 1)) * blur(near.astype(np.float32), 1.5)
@@ -61,13 +60,13 @@ def transplant_crack(canvas: Canvas, photograph: np.ndarray, label: np.ndarray) 
 
 
 def _grain(canvas: Canvas) -> np.ndarray:
-    """How rough the surface looks near each pixel, as a share of its brightness."""
+    """Return how rough the surface looks near each pixel, as a share of its brightness."""
     grey = canvas.grey()
     return (cv2.blur(np.abs(grey - cv2.blur(grey, (7, 7))), (21, 21)) + 1.5) / (cv2.blur(grey, (7, 7)).clip(0) + 1)
 
 
 def _darken(canvas: Canvas, loss: np.ndarray, crack: np.ndarray, grain: np.ndarray) -> None:
-    """Take away the share `loss` of the light, and label the crack. Stretches that cannot be seen are ignored."""
+    """Take away the share `loss` of the light, and label the crack. Parts too faint to see are labelled `IGNORED`."""
     if canvas.wall is not None:
         loss, crack = loss * canvas.wall, crack & canvas.wall
     tint = 1 + np.array([-1, 0, 1], np.float32) * canvas.rng.normal(0.03, 0.06)  # soil and rust are brown

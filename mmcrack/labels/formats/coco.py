@@ -11,6 +11,7 @@ from mmcrack.labels.shapes import Annotation, Shape, as_points, split_named
 
 
 def read_coco(path: Path, document: dict, find: Callable[..., Path]) -> list[Annotation]:
+    """Return an annotation for each picture in a parsed COCO file."""
     names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
     # Label Studio scales upright coordinates by the size of the stored picture. Other tools may not turn it at all.
     is_label_studio = path.name == "result.json" or "label studio" in str(document.get("info")).lower()
@@ -32,7 +33,7 @@ def read_coco(path: Path, document: dict, find: Callable[..., Path]) -> list[Ann
         elif isinstance(outline, dict):
             if tuple(outline["size"][::-1]) != picture.size:
                 raise ValueError(f"a run-length mask is not the size of {picture.picture.name}")
-            picture.turned = "stored"  # a mask of that size can lie on nothing else
+            picture.turned = "stored"  # a mask of that size can only fit the picture as it is stored
             picture.shapes.append(Shape(label, "bitmap", bitmap=partial(_decode, outline)))
         else:
             picture.shapes += [Shape(label, "polygon", as_points(polygon)) for polygon in outline]

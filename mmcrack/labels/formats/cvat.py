@@ -1,4 +1,4 @@
-""" "CVAT for images 1.1": one XML file for all the pictures."""
+"""The format "CVAT for images 1.1": one XML file for all the pictures."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +13,7 @@ from mmcrack.labels.shapes import Annotation, Shape, as_points, split_named
 
 
 def read_cvat(path: Path, root: Element, find: Callable[..., Path]) -> list[Annotation]:
+    """Return an annotation for each picture in a parsed CVAT file."""
     if root.find("track") is not None:
         raise InputError(f'{path} holds video tracks. Export it as "CVAT for images 1.1".')
     annotations = []
@@ -26,6 +27,7 @@ def read_cvat(path: Path, root: Element, find: Callable[..., Path]) -> list[Anno
 
 
 def _shape(item: Element) -> Shape:
+    """Convert one XML element to a shape."""
     label = item.attrib["label"]
     if item.tag == "mask":
         runs = [int(run) for run in item.attrib["rle"].split(",")]

@@ -1,4 +1,4 @@
-"""LabelMe: a JSON file for each picture. Read, and written so that predictions can be corrected."""
+"""LabelMe: a JSON file for each picture. It is also written, so that predictions can be corrected in LabelMe."""
 
 import base64
 import io
@@ -18,6 +18,7 @@ _KINDS = {"linestrip": "line", "rectangle": "box"}
 
 
 def read_labelme(path: Path, document: dict, find: Callable[[str, Path], Path]) -> Annotation:
+    """Return the annotation in a parsed LabelMe file."""
     shapes = []
     for layer, item in enumerate(document["shapes"]):
         kind = item.get("shape_type") or "polygon"
@@ -37,7 +38,7 @@ def read_labelme(path: Path, document: dict, find: Callable[[str, Path], Path]) 
 
 
 def _fill(polygon: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """As LabelMe does it: each point names a pixel, and the boundary belongs to the polygon."""
+    """Fill a polygon as LabelMe does: each point names a pixel, and the boundary belongs to the polygon."""
     mask = Image.new("1", size)
     ImageDraw.Draw(mask).polygon(polygon.ravel().tolist(), fill=1, outline=1)
     return np.asarray(mask)
@@ -48,6 +49,7 @@ def _decode(text: str) -> np.ndarray:
 
 
 def write_labelme(path: Path, mask: np.ndarray, picture_name: str) -> None:
+    """Write a mask as a LabelMe file of polygons."""
     shapes = [
         dict(
             label=label,
@@ -64,7 +66,10 @@ def write_labelme(path: Path, mask: np.ndarray, picture_name: str) -> None:
 
 
 def _outlines(mask: np.ndarray) -> list[tuple[str, np.ndarray]]:
-    """Polygons that give the mask back exactly. LabelMe's have no holes, so a hole is a later polygon of background."""
+    """Return labelled polygons that reproduce the mask exactly.
+
+    LabelMe's polygons have no holes, so a hole is a later polygon with the background's label.
+    """
     outlines, label, rest = [], "crack", mask.astype(np.uint8)
     while contours := cv2.findContours(rest, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         # LabelMe wants at least three points.

@@ -11,6 +11,7 @@ from mmcrack.labels.shapes import Annotation, Shape, as_points
 
 
 def read_yolo(path: Path, picture: Path, names: Mapping[int, str] | None = None) -> Annotation:
+    """Read the annotation of one picture. `names` maps class numbers to labels."""
     shapes = []
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), start=1):
         if not (fields := line.split()):
@@ -26,6 +27,6 @@ def read_yolo(path: Path, picture: Path, names: Mapping[int, str] | None = None)
 
 
 def _fill(polygon: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """As Ultralytics does it: each point names a pixel, and the boundary belongs to the polygon."""
+    """Fill a polygon as Ultralytics does: each point names a pixel, and the boundary belongs to the polygon."""
     pixels = np.floor(polygon + 0.02).astype(np.int32)  # six decimals can fall just short of a whole pixel
     return cv2.fillPoly(np.zeros(size[::-1], np.uint8), [pixels], (1,)).view(bool)
