@@ -1,1 +1,1 @@
-"""An inspection: what was found, its store in the results folder, and one run over many inputs."""
+"""Running an inspection over many inputs, and storing what it finds in the results folder."""

@@ -20,7 +20,7 @@ class Findings:
     """An inspection, ready to be shown.
 
     Attributes:
-        overlaps: between the pictures, without those that a person has undone.
+        overlaps: between the pictures, without those of pictures that a person has separated.
         about: the `site` and the `inspector`, where a person has entered them.
         unused_scales: the rows of the `--scales` file that name no input.
     """
@@ -50,7 +50,7 @@ class Findings:
 
 
 def load_findings(store: Store, keys: Collection[str] | None = None) -> Findings:
-    """Work out the findings of every view, or only of the views `keys` and how they overlap."""
+    """Work out the findings of every view, or only of the views `keys`, with the overlaps among them."""
     options, inputs, edits = store.options, store.inputs(), read_edits(store)
     views = {view.key: view for view in store.views() if keys is None or view.key in keys}
     listed, unused = match_scales(options.scales, [record.name for record in inputs])

@@ -18,7 +18,7 @@ ALWAYS_WRITTEN = (
 
 
 def open_store(folder: Path) -> Store:
-    """Open the inspection in a results folder, or say why there is none."""
+    """Open the inspection in a results folder. Raise an `InputError` that says why, if there is none."""
     if _is_from_first_release(folder):
         raise InputError(
             f"{folder} was written by mmcrack 0.1, which kept no findings. "
@@ -31,7 +31,10 @@ def open_store(folder: Path) -> Store:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Refuse if another process is writing the folder's outputs. The system frees the lock when a process dies."""
+    """Lock the folder during the block. Raise an `InputError` if another process is writing its outputs.
+
+    The system frees the lock when a process dies.
+    """
     (folder / PRIVATE_FOLDER).mkdir(parents=True, exist_ok=True)
     try:
         lock = sqlite3.connect(folder / PRIVATE_FOLDER / "lock", timeout=0)
@@ -48,6 +51,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def check_inputs_lie_elsewhere(folder: Path, names: Sequence[str], inputs: Iterable[Path]) -> None:
+    """Raise an `InputError` if an input lies inside one of the outputs `names` of the folder."""
     written = {(folder / name).resolve() for name in names}
     for parent, path in {path.resolve().parent: path for path in inputs}.items():
         if not written.isdisjoint([parent, *parent.parents]):
@@ -55,7 +59,7 @@ def check_inputs_lie_elsewhere(folder: Path, names: Sequence[str], inputs: Itera
 
 
 def check_free(folder: Path, names: Sequence[str]) -> None:
-    """Refuse if an output of one of these names would replace something that mmcrack did not make."""
+    """Raise an `InputError` if an output of one of these names would replace something that mmcrack did not make."""
     for output in (folder / name for name in names):
         if not is_generated(output) and (output.is_file() or any(output.glob("*"))):
             raise InputError(
@@ -78,7 +82,7 @@ def generating(folder: Path, names: Sequence[str]) -> Iterator[None]:
 
 
 def set_aside_first_release(folder: Path, inputs: Iterable[Path]) -> None:
-    """Move the results of mmcrack 0.1 into a sub-folder, whole. Their masks may have been repainted."""
+    """Move any results of mmcrack 0.1 into a sub-folder. They are kept because their masks may have been repainted."""
     if not _is_from_first_release(folder):
         return
     names = [path.name for path in folder.iterdir() if is_generated(path) and path.name != "labelme"]
@@ -101,20 +105,20 @@ def _is_from_first_release(folder: Path) -> bool:
 
 
 def is_repainted(store: Store, mask: str) -> bool:
-    """Whether the folder has a mask at that path which no run wrote."""
+    """Say whether a person has repainted the mask: its file exists, but no run wrote those contents."""
     path = store.folder / mask
     return path.is_file() and file_digest(path) not in store.written_digests(mask)
 
 
 def remove_unused_files(store: Store, used: Collection[str]) -> None:
-    """Delete the generated files that the report no longer describes. A repainted mask is a person's, and stays."""
+    """Delete the generated files that are not in `used`. A repainted mask is a person's work, so it is kept."""
     removed = []
     for name in sorted(store.written_files() - set(used)):
         path = store.folder / name
         # The store may have come from someone else, so its paths are not trusted to stay in the folder.
         if not path.resolve().is_relative_to(store.folder.resolve()):
             continue
-        with contextlib.suppress(OSError):  # a file that is open elsewhere goes next time
+        with contextlib.suppress(OSError):  # a file that is open in another program is deleted next time
             if not (name.startswith("masks/") and is_repainted(store, name)):
                 path.unlink(missing_ok=True)
             removed.append(name)

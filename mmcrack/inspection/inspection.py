@@ -33,7 +33,7 @@ class Inspection:
 
     @property
     def summary(self) -> dict[str, Any]:
-        """What `summary.json` holds."""
+        """The contents of `summary.json`."""
         return tables.summary(self.findings)
 
     @property
@@ -48,6 +48,7 @@ class Inspection:
 
     @property
     def findings(self) -> Findings:
+        """The findings, which are read from the store on first use."""
         if self._findings is None:
             with results_folder.open_store(self.folder) as store:
                 self._findings = load_findings(store)
@@ -73,7 +74,7 @@ class Inspection:
         return self.folder / "report.html"
 
     def compare(self, later: "Inspection | str | Path", out: str | Path) -> "Changes":
-        """Say what has changed from this visit to a later one, as `mmcrack compare` does, in the folder `out`."""
+        """Find what has changed from this visit to a later one, as `mmcrack compare` does, and write it into `out`."""
         from mmcrack.report.comparison import write_comparison  # slow to import
 
         later = later if isinstance(later, Inspection) else Inspection(later)
@@ -82,7 +83,7 @@ class Inspection:
         return write_comparison((self.folder, later.folder), (self.findings, later.findings), Path(out))
 
     def measure_repainted(self) -> None:
-        """Bring the folder up to date, if a person has repainted a mask in it."""
+        """Measure any masks that a person has repainted, and write the report again if there were some."""
         with results_folder.open_store(self.folder) as store:
             is_changed = any(has_changed_mask(store, view) for view in store.views())
         if is_changed:

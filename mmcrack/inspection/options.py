@@ -1,4 +1,4 @@
-"""Checking the options of a report, wherever they are given."""
+"""Checking the options of a report, whether they come from the command line, from Python or from review."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def chosen_options(
     standard: str | None = None,
     export: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """The fields of `Options` that these choices set. Those that are None set nothing."""
+    """Check the user's choices, and return the fields of `Options` that they set. A choice of None sets nothing."""
     chosen: dict[str, Any] = {} if title is None else dict(title=title)
     if mm_per_px is not None:
         Scale.uniform(mm_per_px)

@@ -11,7 +11,7 @@ from mmcrack.files import bytes_digest, file_digest
 from mmcrack.images import encode_image, read_picture, unread_pages, write_image
 from mmcrack.inference.predictor import Predictor
 from mmcrack.inspection.records import InputRecord, View
-from mmcrack.inspection.views import Found, Workshop
+from mmcrack.inspection.views import RunContext, TracedView
 from mmcrack.labels import CrackValue, binarize, read_mask_pixels
 from mmcrack.labels.checks import check_size_matches
 from mmcrack.labels.masks import describe_values
@@ -21,36 +21,38 @@ from mmcrack.sources.discovery import Input
 from mmcrack.sources.photo import bare_copy, pixel_count, read_shot
 
 
-def inspect_photo(item: Input, shop: Workshop, predictor: Predictor, labelme: bool) -> tuple[InputRecord, list[Found]]:
+def inspect_photo(
+    item: Input, context: RunContext, predictor: Predictor, labelme: bool
+) -> tuple[InputRecord, list[TracedView]]:
     """Find and measure the cracks of one photograph."""
     record = InputRecord(item.name, "picture")
-    with shop.scheduler.limit_memory(pixel_count(item.source)):
-        view, image, valid = _open_photo(item, Path(item.source), shop)
-        found, mask = shop.detect(view, image, predictor, valid)
-        shop.on_view(*found, image)
-        if labelme and not _write_for_labelme(item, image, mask, shop.store.folder / "labelme"):
+    with context.scheduler.limit_memory(pixel_count(item.source)):
+        view, image, valid = _open_photo(item, Path(item.source), context)
+        found, mask = context.detect(view, image, predictor, valid)
+        context.on_view(*found, image)
+        if labelme and not _write_for_labelme(item, image, mask, context.store.folder / "labelme"):
             record.message = "A LabelMe file of this name was there already. It may hold corrections, so it is kept."
     return record, [found]
 
 
 def inspect_mask(
-    item: Input, shop: Workshop, photo: Path | None, crack_value: CrackValue
-) -> tuple[InputRecord, list[Found]]:
+    item: Input, context: RunContext, photo: Path | None, crack_value: CrackValue
+) -> tuple[InputRecord, list[TracedView]]:
     """Measure the cracks of one mask, on its photograph if it has one."""
     record, path = InputRecord(item.name, "picture"), Path(item.source)
-    with shop.scheduler.limit_memory(pixel_count(path)):
+    with context.scheduler.limit_memory(pixel_count(path)):
         pixels = read_mask_pixels(path, crack_value)
         mask = binarize(pixels, item.source, crack_value, may_be_mostly_crack=bool(pixels.min() == pixels.max()))
         if photo:
-            view, image, _ = _open_photo(item, photo, shop)
+            view, image, _ = _open_photo(item, photo, context)
             check_size_matches("Its photograph", image.shape[1::-1], item.source, mask.shape[::-1])
         else:
-            view = shop.new_view(item.name, item.stem, file_digest(path), mask.shape)
-            view.files["picture"] = shop.write(f"pictures/{item.stem}.png", encode_image(mask, ".png"))
+            view = context.new_view(item.name, item.stem, file_digest(path), mask.shape)
+            view.files["picture"] = context.write(f"pictures/{item.stem}.png", encode_image(mask, ".png"))
             image = cv2.cvtColor(mask * np.uint8(255), cv2.COLOR_GRAY2RGB)
-        shop.note_supplied(view, path, photo is not None)
-        found, mask = shop.measure(view, image if photo else None, mask)
-        shop.on_view(*found, image)
+        context.note_supplied(view, path, photo is not None)
+        found, mask = context.measure(view, image if photo else None, mask)
+        context.on_view(*found, image)
         if crack_value is not None and not mask.any():
             record.message = f"No pixel has the crack value {crack_value}. It holds {describe_values(pixels)}."
     return record, [found]
@@ -66,6 +68,7 @@ class PhotoFinder:
             self.by_stem.setdefault(self._key(photo), []).append(photo)
 
     def photo_of(self, mask: Input) -> Input:
+        """Return the mask's photograph. Raise an `InputError` unless there is exactly one."""
         matches = self.by_stem.get(self._key(mask), [])
         matches = [photo for photo in matches if photo.stem == mask.stem] or matches
         if len(matches) != 1:
@@ -78,14 +81,17 @@ class PhotoFinder:
         return str(path.parent / loose_stem(path))
 
 
-def _open_photo(item: Input, path: Path, shop: Workshop) -> tuple[View, np.ndarray, np.ndarray | None]:
-    """Read a photograph as `read_picture` does, and keep a bare copy of it in the results folder."""
+def _open_photo(item: Input, path: Path, context: RunContext) -> tuple[View, np.ndarray, np.ndarray | None]:
+    """Read a photograph, and write a copy without its metadata to the results folder.
+
+    Return its view, its RGB pixels, and the mask of the pixels that hold data, as `read_picture` gives it.
+    """
     image, valid = read_picture(path)
     image = image if valid is None else fill_missing(image, valid)[0]
     suffix, copy = bare_copy(path.read_bytes(), image)
     # The copy's digest does not change when someone only edits the photograph's tags.
-    view = shop.new_view(item.name, item.stem, bytes_digest(copy), image.shape)
-    view.shot, view.files["picture"] = read_shot(path), shop.write(f"pictures/{item.stem}{suffix}", copy)
+    view = context.new_view(item.name, item.stem, bytes_digest(copy), image.shape)
+    view.shot, view.files["picture"] = read_shot(path), context.write(f"pictures/{item.stem}{suffix}", copy)
     if valid is not None:
         view.surface_px = int(np.count_nonzero(valid))
     view.message = item.unusable_grid
@@ -95,7 +101,10 @@ def _open_photo(item: Input, path: Path, shop: Workshop) -> tuple[View, np.ndarr
 
 
 def _write_for_labelme(item: Input, image: np.ndarray, mask: np.ndarray, folder: Path) -> bool:
-    """Write the photograph beside its shapes, upright and in a format that LabelMe opens, unless they are there."""
+    """Write a LabelMe file, and beside it the photograph, upright and in a format that LabelMe opens.
+
+    Return False, and write nothing, if the LabelMe file exists already.
+    """
     from mmcrack.labels.formats.labelme import write_labelme
 
     shapes, picture = folder / f"{item.stem}.json", folder / f"{item.stem}.png"

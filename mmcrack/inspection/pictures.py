@@ -19,9 +19,10 @@ class Finding:
     """One crack in one picture: a row of `cracks.csv`.
 
     Attributes:
-        own_id: names this row in the store.
-        id: names the physical crack. Its rows in overlapping pictures share it.
-        counted: for each stretch, whether the totals take it from this picture.
+        own_id: the id of this row in the store.
+        id: the id of the physical crack. Its rows in overlapping pictures share it.
+        counted: for each stretch (the straight piece between two points of the trace), whether the totals take it
+            from this picture.
     """
 
     own_id: str
@@ -33,12 +34,12 @@ class Finding:
 
 @dataclass(eq=False)
 class Picture:
-    """One view, measured.
+    """One view, with its scale and its measured cracks.
 
     Attributes:
         findings: widest first.
         entries: what a person has entered for it, as in `Edits`.
-        pixel_size: of its pixels, over those of the usual picture among the ones that it overlaps.
+        pixel_size: how much surface a pixel spans, relative to the median in its group of overlapping pictures.
     """
 
     view: View
@@ -54,18 +55,22 @@ class Picture:
         return [finding.crack for finding in self.findings]
 
     def classes_of(self, crack: Crack) -> WidthClasses:
-        """A crack beyond the horizon of a marker's plane stays in pixels."""
+        """Return the width classes in the crack's unit.
+
+        This is the picture's unit, except that a crack beyond the horizon of a marker's plane stays in pixels.
+        """
         return self.classes if crack.unit == self.classes.unit else WidthClasses.of("px")
 
     @property
     def is_reviewed(self) -> bool:
-        """Whether a person has passed the picture, and no later run has added a crack to it."""
+        """Whether a person has marked the picture as reviewed, and no later run has added a crack to it."""
         return bool(self.entries.get("reviewed")) and all(finding.edit.review for finding in self.findings)
 
 
 def make_picture(
     view: View, found: Mapping[str, Trace], edits: Edits, scale: Scale | None, options: Options
 ) -> Picture:
+    """Apply the edits to the traces found in a view, and measure and number the cracks."""
     picture = Picture(
         view, scale, WidthClasses.of("mm" if scale else "px", options.width_classes), entries=edits.entries
     )

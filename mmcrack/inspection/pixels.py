@@ -16,15 +16,16 @@ if TYPE_CHECKING:
     from mmcrack.sources.raster import Raster
 
 Box = tuple[int, int, int, int]  # left, top, width, height
-# Takes a box that lies inside the view, and the (width, height) to bring it to. Returns RGB.
+# Takes a box that lies inside the view, and the (width, height) to resize it to. Returns RGB.
 Reader = Callable[[Box, tuple[int, int]], np.ndarray]
 
 
 @contextlib.contextmanager
 def open_pixels(folder: Path, view: View, image: np.ndarray | None = None) -> Iterator[Reader]:
-    """A raster is read from its own file while that can be found. All else comes from the folder's bare picture.
+    """Give a `Reader` of the view's pixels for use in the block.
 
-    `image` is that bare picture, if it has been read already.
+    A raster is read from its source file, if that can still be found. Everything else is read from the bare picture in
+    the results folder. `image` is that bare picture, if it has been read already.
     """
     with contextlib.ExitStack() as stack:
         if view.grid and (raster := _open_source(view, stack)):
@@ -35,6 +36,7 @@ def open_pixels(folder: Path, view: View, image: np.ndarray | None = None) -> It
 
 
 def _open_source(view: View, stack: contextlib.ExitStack) -> "Raster | None":
+    """Open the source file of a raster's view. Return None if it is missing or unreadable, or its grid has changed."""
     from mmcrack.sources.raster import open_raster
 
     grid = view.grid or {}
@@ -50,13 +52,14 @@ def _open_source(view: View, stack: contextlib.ExitStack) -> "Raster | None":
 
 
 def _cut(image: np.ndarray, zoom: float, box: Box, size: tuple[int, int]) -> np.ndarray:
+    """Cut the box out of `image` and resize it. `zoom` is the size of `image` divided by the view's."""
     left, top, width, height = (int(value * zoom) for value in box)
     part = image[min(top, len(image) - 1) :, left:][: max(height, 1), : max(width, 1)]
     return cv2.resize(part, size, interpolation=cv2.INTER_AREA if size[0] < part.shape[1] else cv2.INTER_LINEAR)
 
 
 def box_around(places: np.ndarray, margin: float, view: View) -> Box | None:
-    """The box round (N, 2) places with a margin, cut to the view. None if nothing of it is in the view."""
+    """Return the box round (N, 2) places, with a margin and clipped to the view, or None if it is outside the view."""
     size = np.array([view.width, view.height])
     low = np.floor(places.min(axis=0) - margin).clip(0, size).astype(int)
     high = np.ceil(places.max(axis=0) + margin + 1).clip(0, size).astype(int)

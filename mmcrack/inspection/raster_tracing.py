@@ -1,4 +1,7 @@
-"""Tracing a raster's mask window by window. Only the skeleton is held whole, so a long crack stays one."""
+"""Tracing a raster's mask window by window.
+
+Only the skeleton of the whole mask is held in memory. It is traced at once, so a long crack is not split at windows.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -21,7 +24,10 @@ from mmcrack.sources.raster import CORE, Raster, open_dataset, within
 def trace_raster(
     raster: Raster, mask: Path, confidence: Path | None, is_photo: bool = True, crack_value: CrackValue = None
 ) -> list[Trace]:
-    """`mask` and `confidence` are files of the raster's size. Widths are read on the raster if it `is_photo`."""
+    """Trace the cracks in a raster's mask.
+
+    `mask` and `confidence` are files of the raster's size. If `is_photo`, the widths are read on the raster.
+    """
     with open_dataset(mask) as masks, rasterio.open(confidence) if confidence else nullcontext() as levels:
         check_size_matches("The raster", raster.dataset.shape[::-1], mask.name, masks.shape[::-1])
 
@@ -30,7 +36,7 @@ def trace_raster(
             pixels = bands[0] if len(bands) == 1 else np.dstack(list(bands))
             if crack_value is None and not pixels.any():
                 return np.zeros(pixels.shape[:2], bool)
-            return pixels > 0 if confidence else binarize(pixels, str(mask), crack_value)  # our own needs no check
+            return pixels > 0 if confidence else binarize(pixels, str(mask), crack_value)  # a model's needs no check
 
         def read_grey(window: Window) -> np.ndarray:
             return cv2.cvtColor(raster.read(window), cv2.COLOR_RGB2GRAY)
@@ -48,6 +54,8 @@ def trace_raster(
 
 
 def _sampler(raster: Raster, read: Callable[[Window], np.ndarray]) -> Sampler:
+    """Return a `Sampler` of the whole raster that reads one window at a time with `read`."""
+
     def sample(origins: np.ndarray, vectors: np.ndarray, multiples: np.ndarray) -> np.ndarray:
         values = np.empty((len(origins), len(multiples)), np.uint8)
         cells = origins.clip(0, [raster.dataset.width - 1, raster.dataset.height - 1]).astype(np.int64) // CORE

@@ -37,7 +37,8 @@ class InputRecord:
     Attributes:
         status: `ok`, `failed`, or `partial` for a video that broke off.
         method: lines for the report that say how the cracks were found.
-        fingerprint: of the file and the run's settings. `--skip-done` keeps the result while it stays the same.
+        fingerprint: a hash of the file's size and time, and of the run's settings. `--skip-done` keeps the result
+            while this stays the same.
         files: outputs by their role, relative to the results folder.
         video: figures over all of a video's frames.
     """
@@ -58,18 +59,19 @@ class View:
     """One picture in which cracks were looked for: a photograph, a raster, or a key frame of a video.
 
     Attributes:
-        key: names the view in the store and in a person's edits. It stays while the picture's content does.
+        key: names the view in the store and in a person's edits. It changes only if the picture's content does.
         input: the name of the input that it comes from.
-        stem: of its files.
-        digest: of the picture's content.
+        stem: the name of its output files, without their extension.
+        digest: a hash of the picture's content.
         surface_px: how many of its pixels hold data.
-        files: its bare `picture` and its `mask`, relative to the results folder.
-        mask_digest: of the mask file that was measured.
+        files: its `picture` and its `mask`, relative to the results folder. The picture is bare: it has no metadata,
+            and nothing is drawn on it.
+        mask_digest: a hash of the mask file that was measured.
         mask_origin: `model`, `repainted`, `supplied` with its photograph, or supplied `alone`.
         marker: the `homography` to millimetres that a marker gives, and its `description`.
         grid: the same from a raster's georeferencing, with its `transform`, its `crs` and the `source` file.
-        sharpness: the strength of its fine detail, over that of its coarser detail.
-        zoom: its size over the source's, which is below 1 for a frame that was shrunk.
+        sharpness: the strength of its fine detail, divided by that of its coarser detail.
+        zoom: its size divided by the source's. It is below 1 for a frame that was shrunk.
     """
 
     key: str
@@ -97,7 +99,7 @@ class View:
 
     @property
     def element(self) -> str:
-        """The folder that its input lies in, which stands for a part of the structure."""
+        """The folder that its input lies in, which is taken as the name of a part of the structure."""
         return "" if self.input.count("://") else "/".join(PurePosixPath(self.input).parts[:-1])
 
 
@@ -118,7 +120,7 @@ class Overlap:
 
 
 def digest_of(*parts: Any, length: int = 16) -> str:
-    """A short hash of bytes, arrays and plain values."""
+    """Return a short hash of bytes, arrays and plain values."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(

@@ -14,12 +14,13 @@ from mmcrack.measure.tracing import trace_mask
 
 
 def has_changed_mask(store: Store, view: View) -> bool:
+    """Say whether the view's mask file differs from the one that was last measured."""
     path = store.folder / view.files.get("mask", "")
     return path.is_file() and file_digest(path) != view.mask_digest
 
 
 def measure_repainted(store: Store) -> list[str]:
-    """Bring the store up to date with the folder's masks. Returns a message for each one that cannot be read."""
+    """Trace each changed mask again, and store its cracks. Return a message for each mask that cannot be read."""
     problems = []
     for view in store.views():
         if has_changed_mask(store, view):
@@ -31,6 +32,7 @@ def measure_repainted(store: Store) -> list[str]:
 
 
 def _trace_again(folder: Path, view: View) -> list[Trace]:
+    """Trace the view's repainted mask, and record in the view that it was repainted."""
     if not view.grid:
         return trace_mask(read_repainted(folder, view), read_image(folder / view.files["picture"]))
     from mmcrack.inspection.raster_tracing import trace_raster

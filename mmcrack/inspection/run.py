@@ -1,4 +1,4 @@
-"""One run over many inputs, in which an input that fails costs only itself."""
+"""One run over many inputs. An input that fails does not stop the others."""
 
 import dataclasses
 import datetime
@@ -18,7 +18,7 @@ from mmcrack.inspection.repainting import has_changed_mask
 from mmcrack.inspection.scales import common_scale, own_scale
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
-from mmcrack.inspection.views import Found, Workshop
+from mmcrack.inspection.views import RunContext, TracedView
 from mmcrack.matching.overlaps import find_overlaps
 from mmcrack.measure.trace import Trace
 from mmcrack.report.drawings import draw_picture, preview_file
@@ -32,17 +32,17 @@ class Run:
     """What one run is to do.
 
     Attributes:
-        inspect: makes one input's files, record and views.
+        inspect: writes one input's files, and returns its record and its views.
         method: gives, for an input, the lines for the report that say how its cracks are found.
         settings: all else that changes what `inspect` finds.
-        folders: what it writes besides the usual outputs.
-        protected: the files that it reads.
+        folders: the folders that it writes besides the usual outputs.
+        protected: the files that it reads, which no output may replace.
         skip_done: keep an earlier run's result where the input, the method and the settings are the same.
     """
 
     sources: Sequence[str]
     inputs: Sequence[Input]
-    inspect: Callable[[Input, Workshop], tuple[InputRecord, list[Found]]]
+    inspect: Callable[[Input, RunContext], tuple[InputRecord, list[TracedView]]]
     method: Callable[[Input], dict[str, str]]
     marker_mm: float | None
     settings: object
@@ -52,7 +52,7 @@ class Run:
 
 
 def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
-    """Inspect the inputs into the folder `out`, and write its report. Ctrl-C ends it early, and loses nothing."""
+    """Inspect the inputs into the folder `out`, and write its report. Ctrl-C ends it early, and keeps what is done."""
     if out.exists() and not out.is_dir():
         raise InputError(f"--out must be a folder, and {out} is a file.")
     names = [item.name for item in run.inputs]
@@ -85,7 +85,7 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
                 )
 
             with store.many_commits():
-                unfinished = _inspect_all(run, Workshop(store, scheduler, set(names), run.marker_mm, on_view))
+                unfinished = _inspect_all(run, RunContext(store, scheduler, set(names), run.marker_mm, on_view))
                 _match_views(store)  # also after Ctrl-C, since the totals must be right
                 rendered = render(store)
     if unfinished:
@@ -93,12 +93,13 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
     return rendered
 
 
-def _inspect_all(run: Run, shop: Workshop) -> int:
-    """Store every input's result. Returns how many keep an earlier result because the user stopped the run."""
-    store, stop = shop.store, shop.scheduler.stop
+def _inspect_all(run: Run, context: RunContext) -> int:
+    """Inspect and store every input. Return how many keep an earlier result because the user stopped the run."""
+    store, stop = context.store, context.scheduler.stop
     earlier = {record.name: record for record in store.inputs()}
 
     def handle(position: int) -> bool:
+        """Inspect and store one input. Return True if it keeps an earlier result because the run was stopped."""
         item = run.inputs[position]
         before, method, fingerprint = earlier.get(item.name), run.method(item), None
         try:
@@ -108,12 +109,12 @@ def _inspect_all(run: Run, shop: Workshop) -> int:
                 return False
             if stop.is_set():
                 raise Stopped("Stopped by the user before it was started.")
-            record, found = run.inspect(item, shop)
-        except Exception as error:  # whatever one input does to a library, the others' results must be kept
+            record, found = run.inspect(item, context)
+        except Exception as error:  # a library may raise anything on a bad input, and the others must go on
             if isinstance(error, Stopped) and before:
                 return True
             cause = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
-            # The report is handed on, so it names the input as the tables do and not by its place on this disk.
+            # The report goes to other people, so it names the input as the tables do, not by its path on this disk.
             message = cause.replace(item.source, item.name).replace(str(store.folder / "masks"), "masks")
             record = InputRecord(item.name, "video" if item.is_video else "picture", "failed", message)
             found = []
@@ -123,14 +124,14 @@ def _inspect_all(run: Run, shop: Workshop) -> int:
         return False
 
     live = sum(item.is_live for item in run.inputs)
-    unfinished = sum(shop.scheduler.map(handle, range(len(run.inputs)), "input", live))
+    unfinished = sum(context.scheduler.map(handle, range(len(run.inputs)), "input", live))
     if not stop.is_set():
-        store.remove_inputs(set(earlier).difference(shop.names))
+        store.remove_inputs(set(earlier).difference(context.names))
     return unfinished
 
 
 def _match_views(store: Store) -> None:
-    """Find and store the overlaps. A mask with no photograph has no surface to compare."""
+    """Find and store the overlaps between views. A mask with no photograph shows no surface, so it is left out."""
     views = [
         view for view in store.views() if view.mask_origin != "alone" and (store.folder / preview_file(view)).exists()
     ]
@@ -139,7 +140,10 @@ def _match_views(store: Store) -> None:
 
 
 def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options | None) -> str | None:
-    """`options` count only for a video, whose overlay has the scale and the classes drawn in."""
+    """Return a hash that changes when the input's file or the run's settings do, or None for a live source.
+
+    `options` matter only for a video, because the scale and the width classes are drawn into its overlay.
+    """
     if item.is_live:
         return None
     status, drawn_in = (
@@ -152,6 +156,7 @@ def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options
 
 
 def _is_reusable(record: InputRecord, fingerprint: str, store: Store) -> bool:
+    """Say whether an earlier result can be kept: same fingerprint, no file missing, and no mask changed."""
     views = store.views_of(record.name)
     files = [*record.files.values(), *(name for view in views for name in view.files.values())]
     is_whole = all((store.folder / name).exists() for name in files)

@@ -11,7 +11,10 @@ _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 
 
 def own_scale(view: View, options: Options, listed: float | None, reviewed: float | None) -> Scale | None:
-    """The scale that belongs to this very view, by order of precedence.
+    """Return the scale that belongs to this view in particular, or None.
+
+    The first of these is used: the scale set in review, the `--scales` file, a marker, the georeferencing, and the
+    distance with the lens's focal length.
 
     Args:
         listed: from the `--scales` file.
@@ -30,5 +33,5 @@ def own_scale(view: View, options: Options, listed: float | None, reviewed: floa
 
 
 def common_scale(view: View, options: Options) -> Scale | None:
-    """The scale of `--mm-per-px`, for the views that have no other."""
+    """Return the scale of `--mm-per-px`, if it was given. It is for the views that have no other."""
     return Scale.uniform(options.mm_per_px / view.zoom, "as given") if options.mm_per_px else None

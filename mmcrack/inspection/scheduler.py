@@ -45,12 +45,15 @@ class Scheduler:
                 self._freed.notify()
 
     def map(self, work: Callable[[Job], Outcome], jobs: Sequence[Job], unit: str, workers: int = 0) -> list[Outcome]:
-        """Do every job, with a progress bar. `workers` is how many must be able to run at once."""
+        """Call `work` on every job, with a progress bar, and return the results in order.
+
+        `workers` is how many jobs must be able to run at once.
+        """
         pool = ThreadPoolExecutor(max(workers, WORKERS))
         try:
             futures = [pool.submit(work, job) for job in jobs]
             for future in tqdm(futures, unit=unit, leave=False, disable=None, delay=1):
-                while wait([future], timeout=0.5).not_done:  # on Windows, a wait with no end holds Ctrl-C back
+                while wait([future], timeout=0.5).not_done:  # on Windows, a wait with no timeout blocks Ctrl-C
                     pass
             return [future.result() for future in futures]
         finally:
@@ -58,11 +61,14 @@ class Scheduler:
 
     @contextmanager
     def stopping_on_interrupt(self) -> Iterator[None]:
-        """In the block, Ctrl-C or a closed terminal sets `stop`. A second Ctrl-C ends the process at once."""
+        """Set `stop` if Ctrl-C is pressed or the terminal is closed during the block.
+
+        A second Ctrl-C ends the process at once.
+        """
 
         def handle(number: int, frame: object) -> None:
             if number == signal.SIGINT and self.stop.is_set():
-                os._exit(130)  # every file is replaced whole, and the store commits whole
+                os._exit(130)  # safe, since files and the store are written atomically
             self.stop.set()
 
         is_main = threading.current_thread() is threading.main_thread()  # only it may handle signals

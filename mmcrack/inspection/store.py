@@ -50,7 +50,7 @@ class Store:
     """An open inspection. Several threads may share it. Use it in a `with` block."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._turn = folder, threading.RLock()
+        self.folder, self._lock = folder, threading.RLock()
         self._connection = sqlite3.connect(folder / STORE_NAME, timeout=30, check_same_thread=False)
         try:
             version = self.query("PRAGMA user_version")[0][0]
@@ -70,9 +70,9 @@ class Store:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All that is done in the block is stored, or none of it."""
+        """Run the block as one transaction: all of its changes are stored, or none."""
         try:
-            with self._turn, self._connection:
+            with self._lock, self._connection:
                 yield self._connection
         except sqlite3.DatabaseError as error:
             raise InputError(f"{self.folder / STORE_NAME} cannot be used: {error}.") from error
@@ -92,6 +92,7 @@ class Store:
             self.query("PRAGMA busy_timeout = 30000")
 
     def query(self, sql: str, *values: Any) -> list[tuple]:
+        """Run one SQL statement in its own transaction, and return its rows."""
         with self.transaction() as connection:
             return connection.execute(sql, values).fetchall()
 
@@ -107,22 +108,24 @@ class Store:
         return [InputRecord(**json.loads(row)) for (row,) in self.query("SELECT record FROM inputs ORDER BY position")]
 
     def views(self) -> list[View]:
-        """The views of the present inputs, in order."""
+        """Return the views of the current inputs, in order."""
         sql = "SELECT views.record FROM inputs JOIN views ON input = name ORDER BY position, views.rowid"
         return [_as_view(record) for (record,) in self.query(sql)]
 
     def set_aside_views(self) -> list[View]:
-        """The views whose inputs have gone, and which are kept because a person has edited them."""
+        """Return the views whose inputs have gone, but which are kept because a person has edited them."""
         return [_as_view(record) for (record,) in self.query("SELECT record FROM views WHERE input IS NULL")]
 
     def views_of(self, name: str) -> list[View]:
+        """Return the views of the input `name`."""
         return [_as_view(record) for (record,) in self.query("SELECT record FROM views WHERE input = ?", _text(name))]
 
     def views_showing(self, digest: str) -> list[View]:
+        """Return the views whose picture has this digest, including those that are set aside."""
         return [_as_view(record) for (record,) in self.query("SELECT record FROM views WHERE digest = ?", digest)]
 
     def traces(self, key: str) -> dict[str, Trace]:
-        """What was found in a view, by id, before any edit."""
+        """Return the traces that were found in a view, by id, before any edit."""
         sql = "SELECT id, lines, area_px, from_photo, confidence FROM cracks WHERE view = ? ORDER BY id"
         return {
             id: Trace(_from_wkb(lines), area, bool(from_photo), confidence)
@@ -170,15 +173,16 @@ class Store:
         """Record that these files are generated, so that they may be removed later. Masks come with their digest."""
         with self.transaction() as connection:
             rows = [(os.fsencode(path), digest) for path in paths]
-            connection.executemany("INSERT OR IGNORED INTO written_files VALUES (?, ?)", rows)
+            connection.executemany("INSERT OR IGNORE INTO written_files VALUES (?, ?)", rows)
 
     def stamp_written(self, path: str, stamp: str) -> None:
-        """Record what a generated file shows, in place of all that was recorded for it."""
+        """Record a hash (`stamp`) of what a generated file shows. It replaces all that was recorded for the file."""
         with self.transaction() as connection:
             connection.execute("DELETE FROM written_files WHERE path = ?", (os.fsencode(path),))
             connection.execute("INSERT INTO written_files VALUES (?, ?)", (os.fsencode(path), stamp))
 
     def written_digests(self, path: str) -> set[str]:
+        """Return the digests or stamps recorded for a generated file. The set is empty for any other file."""
         return {
             digest for (digest,) in self.query("SELECT digest FROM written_files WHERE path = ?", os.fsencode(path))
         }
@@ -192,7 +196,10 @@ class Store:
 
     @staticmethod
     def _remove_views(connection: sqlite3.Connection, name: str) -> None:
-        """Views that a person has edited are only set aside, and come back with their picture."""
+        """Delete an input's views and their cracks.
+
+        A view that a person has edited is only set aside, so that its edits return if its picture does.
+        """
         values = (_text(name),)
         edited = "EXISTS (SELECT 1 FROM edits WHERE view = key)"
         connection.execute(f"UPDATE views SET input = NULL WHERE input = ? AND {edited}", values)
@@ -207,7 +214,7 @@ class Store:
 
 
 def _text(name: str) -> str:
-    """A file's name need not be valid UTF-8, but SQLite's text must be."""
+    """Escape the parts of a file's name that are not valid UTF-8, which SQLite's text must be."""
     return name.encode(errors="backslashreplace").decode()
 
 
@@ -221,6 +228,7 @@ def _as_view(record: str) -> View:
 
 
 def _to_wkb(lines: Sequence[np.ndarray]) -> bytes:
+    """Encode a trace's lines as well-known binary (WKB)."""
     parts = (struct.pack("<BII", 1, _WKB_LINE, len(line)) + line.astype("<f8").tobytes() for line in lines)
     return struct.pack("<BII", 1, _WKB_LINES, len(lines)) + b"".join(parts)
 

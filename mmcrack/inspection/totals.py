@@ -15,8 +15,10 @@ from mmcrack.measure.cracks import Crack
 class PhysicalCrack:
     """One crack in the structure, with each of its stretches counted once.
 
+    A sighting is the crack as one picture shows it: a `Finding` with its `Picture`.
+
     Attributes:
-        picture, finding: where its greatest width is best seen.
+        picture, finding: the sighting in which its greatest width is best seen.
         sightings: how many pictures show it.
         length, length_by_class: in the unit of `finding`.
     """
@@ -38,7 +40,10 @@ class PhysicalCrack:
 
 
 def physical_cracks(pictures: Iterable[Picture]) -> list[PhysicalCrack]:
-    """Those in millimetres come first, and then those in pixels; each widest first."""
+    """Combine the pictures' findings into physical cracks.
+
+    Those in millimetres come first, and then those in pixels. Each group is sorted widest first.
+    """
     sightings: dict[str, list[tuple[Picture, Finding]]] = defaultdict(list)
     for picture in pictures:
         for finding in picture.findings:
@@ -48,14 +53,19 @@ def physical_cracks(pictures: Iterable[Picture]) -> list[PhysicalCrack]:
 
 
 def _combine(seen: Sequence[tuple[Picture, Finding]]) -> PhysicalCrack:
-    def merit(sighting: tuple[Picture, Finding]) -> tuple:
-        """A better view of a place overrules a worse one, so first ask whose widest place is counted."""
+    """Make one physical crack from all of its sightings."""
+
+    def rank(sighting: tuple[Picture, Finding]) -> tuple:
+        """Rank a sighting: first by having a scale, then by whether its widest place is counted, then by width.
+
+        A widest place that is not counted was usually seen better in another picture, which overrules this one.
+        """
         picture, finding = sighting
         crack, is_scaled = finding.crack, finding.crack.unit == "mm"
         width = crack.stretch_widths[finding.counted].max(initial=0) * (1 if is_scaled else picture.pixel_size)
         return is_scaled, bool(finding.counted[crack.widest]), width
 
-    best_picture, best = max(seen, key=merit) if len(seen) > 1 else seen[0]
+    best_picture, best = max(seen, key=rank) if len(seen) > 1 else seen[0]
     classes, length_px = best_picture.classes_of(best.crack), 0.0
     by_class = np.zeros(len(classes.bounds) + 1)
     for picture, finding in seen:
@@ -69,7 +79,7 @@ def _combine(seen: Sequence[tuple[Picture, Finding]]) -> PhysicalCrack:
 
 
 def physical_totals(cracks: Sequence[PhysicalCrack], has_scale: bool) -> dict[str, Any]:
-    """The count, the length and the greatest width. Figures in millimetres are of the cracks that have a scale."""
+    """Return the count, the total length and the greatest width. Figures in mm cover only cracks with a scale."""
     figures = {
         "cracks": len(cracks),
         "length_px": sum(crack.length_px for crack in cracks),
@@ -83,6 +93,7 @@ def physical_totals(cracks: Sequence[PhysicalCrack], has_scale: bool) -> dict[st
 
 
 def picture_totals(cracks: Sequence[Crack], surface_px: int, has_scale: bool) -> dict[str, Any]:
+    """Return one picture's crack count, cracked share, total length, greatest width and total area."""
     area = sum(crack.area_px for crack in cracks)
     figures = {
         "length_px": sum(crack.length_px for crack in cracks),
@@ -99,8 +110,10 @@ def picture_totals(cracks: Sequence[Crack], surface_px: int, has_scale: bool) ->
 
 
 def total_columns(has_scale: bool) -> list[str]:
+    """Return the names of the figures that `picture_totals` gives."""
     return list(picture_totals([], 1, has_scale))
 
 
 def rounded(figures: dict[str, Any]) -> dict[str, Any]:
+    """Return the figures with every float rounded to three decimals."""
     return {name: round(value, 3) if isinstance(value, float) else value for name, value in figures.items()}

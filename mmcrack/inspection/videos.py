@@ -23,7 +23,7 @@ from mmcrack.inference.predictor import Predictor
 from mmcrack.inference.result import Result
 from mmcrack.inspection.records import InputRecord, digest_of
 from mmcrack.inspection.totals import picture_totals, total_columns
-from mmcrack.inspection.views import Found, Workshop
+from mmcrack.inspection.views import RunContext, TracedView
 from mmcrack.measure.cracks import describe
 from mmcrack.measure.marker import apply_marker
 from mmcrack.measure.scale import Scale
@@ -55,23 +55,30 @@ class VideoJob:
     keep_partial: bool
 
 
-class _Frames:
+class _FrameOutputs:
     """Takes each frame's result in order, writes it out, and keeps only what the report needs."""
 
     def __init__(
-        self, item: Input, video: VideoReader, record: InputRecord, shop: Workshop, stack: ExitStack, unfinished: Path
+        self,
+        item: Input,
+        video: VideoReader,
+        record: InputRecord,
+        context: RunContext,
+        stack: ExitStack,
+        unfinished: Path,
     ) -> None:
-        options = shop.store.options
-        self.mm_per_px = match_scales(options.scales, shop.names)[0].get(item.name, options.mm_per_px)
-        self.marker_mm, self.bounds = shop.marker_mm, options.width_classes
+        options = context.store.options
+        self.mm_per_px = match_scales(options.scales, context.names)[0].get(item.name, options.mm_per_px)
+        self.marker_mm, self.bounds = context.marker_mm, options.width_classes
         self.times, self.shares, self.without_marker = array.array("f"), array.array("f"), 0
         self.classes = WidthClasses.of("mm" if self.mm_per_px or self.marker_mm else "px", self.bounds)
         columns = ["frame", "time_s", *total_columns(self.classes.unit == "mm")]
-        shop.store.note_written(record.files.values())
-        self.write_row = stack.enter_context(csv_writer(shop.store.folder / record.files["frames"], columns))
+        context.store.note_written(record.files.values())
+        self.write_row = stack.enter_context(csv_writer(context.store.folder / record.files["frames"], columns))
         self.writer = VideoWriter(unfinished, video.rate)
 
     def add(self, result: Result) -> None:
+        """Measure one frame's cracks, and write its overlay frame and its row of the table."""
         mask, scale, time = result.mask, None, result.time or 0.0
         if self.marker_mm:
             mask, scale, _ = apply_marker(mask, result.image, self.marker_mm)
@@ -88,6 +95,7 @@ class _Frames:
         self.shares.append(figures["cracked_share"])
 
     def describe(self, video: VideoReader) -> dict:
+        """Return the figures over all frames, for `InputRecord.video`."""
         starts = np.arange(0, len(self.times), -(-len(self.times) // _TIMELINE_POINTS))
         peaks = np.maximum.reduceat(np.asarray(self.shares), starts)
         return dict(
@@ -103,27 +111,30 @@ class _Frames:
         )
 
 
-def inspect_video(item: Input, shop: Workshop, job: VideoJob) -> tuple[InputRecord, list[Found]]:
-    """Decoding, the quick model, and writing each have a thread. However the source ends, the overlay video plays."""
+def inspect_video(item: Input, context: RunContext, job: VideoJob) -> tuple[InputRecord, list[TracedView]]:
+    """Write a video's overlay and its table of frames, and find and measure the cracks of its key frames.
+
+    Decoding, the quick model and writing each have a thread. The overlay video can be played however the source ends.
+    """
     files = {"video": f"overlays/{item.stem}.mp4", "frames": f"frames/{item.stem}.csv"}
-    record, stop = InputRecord(item.name, "video", files=files), shop.scheduler.stop
-    found: list[Found] = []
+    record, stop = InputRecord(item.name, "video", files=files), context.scheduler.stop
+    found: list[TracedView] = []
     key_frames = KeyFrames()
-    # This name is no hidden one, since what was done must be found and played after a crash.
-    unfinished = shop.store.folder / f"overlays/{item.stem}.unfinished.mp4"
+    # Not a hidden file, so that after a crash the user can find and play what was done.
+    unfinished = context.store.folder / f"overlays/{item.stem}.unfinished.mp4"
 
     def finish(result: Result) -> None:
         frames.add(result)
         inspect(key_frames.add(Frame(result.image, result.frame or 0, result.time or 0.0)))
 
     def inspect(chosen: list[Frame]) -> None:
-        found.extend(_inspect_key_frame(item, frame, video.zoom, shop, job.for_findings) for frame in chosen)
+        found.extend(_inspect_key_frame(item, frame, video.zoom, context, job.for_findings) for frame in chosen)
 
     with ExitStack() as stack:
         video = stack.enter_context(VideoReader(item.source, job.every, job.max_size, stop))
-        frames = _Frames(item, video, record, shop, stack, unfinished)
+        frames = _FrameOutputs(item, video, record, context, stack, unfinished)
         try:
-            _feed(finish, job.for_frames, video)
+            _process_frames(finish, job.for_frames, video)
             if stop.is_set():
                 raise Stopped(f"Stopped by the user after {video.end_time:.1f} s.")
         except InputError as error:
@@ -133,7 +144,7 @@ def inspect_video(item: Input, shop: Workshop, job: VideoJob) -> tuple[InputReco
             record.status, record.message = "partial", f"{error} The {len(frames.times):,} frames so far are kept."
         finally:
             frames.writer.close(video.end_time)
-    unfinished.replace(shop.store.folder / files["video"])
+    unfinished.replace(context.store.folder / files["video"])
     inspect(key_frames.finish())
     if video.damaged:
         record.message += f" It has damaged frames: {video.damaged:,}."
@@ -143,19 +154,21 @@ def inspect_video(item: Input, shop: Workshop, job: VideoJob) -> tuple[InputReco
     return record, found
 
 
-def _inspect_key_frame(item: Input, frame: Frame, zoom: float, shop: Workshop, predictor: Predictor) -> Found:
+def _inspect_key_frame(item: Input, frame: Frame, zoom: float, context: RunContext, predictor: Predictor) -> TracedView:
+    """Save a key frame as a view of its own, and find and measure its cracks."""
     stem = f"{item.stem}.frames/{frame.number}"
-    view = shop.new_view(item.name, stem, digest_of(frame.image), frame.image.shape, frame.number)
+    view = context.new_view(item.name, stem, digest_of(frame.image), frame.image.shape, frame.number)
     view.time, view.zoom = round(frame.time, 4), zoom
     picture = encode_image(frame.image, ".jpg", (cv2.IMWRITE_JPEG_QUALITY, 95))
-    view.files["picture"] = shop.write(f"pictures/{stem}.jpg", picture)
-    found = shop.detect(view, frame.image, predictor)[0]
+    view.files["picture"] = context.write(f"pictures/{stem}.jpg", picture)
+    found = context.detect(view, frame.image, predictor)[0]
     view.message = ""  # the video's own message counts the frames that have no marker
-    shop.on_view(*found, frame.image)
+    context.on_view(*found, frame.image)
     return found
 
 
-def _feed(finish: Callable[[Result], None], predictor: Predictor, video: VideoReader) -> None:
+def _process_frames(finish: Callable[[Result], None], predictor: Predictor, video: VideoReader) -> None:
+    """Predict each frame, and pass the results in order to `finish`, which runs on another thread."""
     pending: deque[Future] = deque()
     results = predictor.predict_frames(video)
     with ThreadPoolExecutor(1) as finisher:

@@ -1,4 +1,4 @@
-"""From a picture to a view with its cracks. Photographs and key frames both go this way."""
+"""Turning a picture into a view with its cracks. Photographs and a video's key frames both use this."""
 
 import itertools
 from collections.abc import Callable, Collection, Mapping
@@ -21,16 +21,16 @@ from mmcrack.measure.marker import apply_marker
 from mmcrack.measure.trace import Trace
 from mmcrack.measure.tracing import trace_mask
 
-Found = tuple[View, dict[str, Trace]]
+TracedView = tuple[View, dict[str, Trace]]  # a view, and the traces of its cracks by id
 
 
 @dataclass
-class Workshop:
-    """What the handling of every input needs.
+class RunContext:
+    """What all the inputs of one run share, and the steps that make a view from a picture.
 
     Attributes:
-        names: of all the run's inputs.
-        on_view: is called with each new view, its cracks and its pixels, while those are in memory anyway.
+        names: the names of all the run's inputs.
+        on_view: is called with each new view, its cracks and its pixels, while the pixels are still in memory.
     """
 
     store: Store
@@ -41,11 +41,14 @@ class Workshop:
     _taken_keys: dict[str, str] = field(default_factory=dict)
 
     def new_view(self, name: str, stem: str, digest: str, shape: tuple[int, ...], frame: int | None = None) -> View:
-        """A view of that picture. It keeps the key, and so the edits, that the picture had, also under another name."""
+        """Make a view of the picture with this digest.
+
+        A picture that is already in the store keeps its key, and so its edits, even if its file was renamed.
+        """
         known = [view for view in self.store.views_showing(digest) if view.frame == frame]
         own = [view.key for view in known if view.input == name]
         orphaned = [view.key for view in known if view.input not in self.names]
-        # If the picture was renamed and a copy has its first name, the key from that name is in use.
+        # The key made from this name may be taken: the picture was renamed, and a copy now has its old name.
         fresh = (digest_of(name, frame, digest, count) for count in itertools.count())
         unused = (key for key in fresh if all(view.key != key for view in known))
         keys = itertools.chain(own, orphaned, unused)
@@ -59,13 +62,19 @@ class Workshop:
         return name
 
     def note_supplied(self, view: View, mask: Path, has_photo: bool) -> None:
-        """Record that the view's mask is an input. One in the results folder must not be cleared away as a leftover."""
+        """Record that the user supplied the view's mask.
+
+        If the mask lies in the results folder, it is listed in the view's files, so that it is not deleted as unused.
+        """
         view.mask_origin = "supplied" if has_photo else "alone"
         if mask.resolve().is_relative_to(folder := self.store.folder.resolve()):
             view.files["source"] = mask.resolve().relative_to(folder).as_posix()
 
     def has_repainted_mask(self, view: View) -> bool:
-        """Whether a person has repainted the view's mask. One that was painted for another picture is moved aside."""
+        """Say whether a person has repainted the view's mask.
+
+        A mask that was painted for an earlier picture of the same name is renamed, and does not count.
+        """
         mask = view.files["mask"]
         if not is_repainted(self.store, mask):
             return False
@@ -78,8 +87,11 @@ class Workshop:
 
     def detect(
         self, view: View, image: np.ndarray, predictor: Predictor, valid: np.ndarray | None = None
-    ) -> tuple[Found, np.ndarray]:
-        """Find the cracks and write the mask, or measure a mask that a person has repainted. Returns the mask too."""
+    ) -> tuple[TracedView, np.ndarray]:
+        """Find the cracks and write the mask, or measure the mask if a person has repainted it.
+
+        Return the view with its traces, and the mask.
+        """
         view.files["mask"] = f"masks/{view.stem}.png"
         if self.has_repainted_mask(view):
             mask = read_repainted(self.store.folder, view)
@@ -95,19 +107,20 @@ class Workshop:
 
     def measure(
         self, view: View, image: np.ndarray | None, mask: np.ndarray, confidence: np.ndarray | None = None
-    ) -> tuple[Found, np.ndarray]:
-        """Trace the mask's cracks. Returns them, and the mask with any marker cleared from it."""
+    ) -> tuple[TracedView, np.ndarray]:
+        """Trace the mask's cracks. Return the view with its traces, and the mask with any marker cleared from it."""
         if self.marker_mm and image is not None:
             mask, scale, problem = apply_marker(mask, image, self.marker_mm)
             view.marker, view.message = vars(scale) if scale else None, f"{view.message} {problem}".strip()
-        return self.identified(view, trace_mask(mask, image, confidence)), mask
+        return self.assign_ids(view, trace_mask(mask, image, confidence)), mask
 
-    def identified(self, view: View, traces: list[Trace]) -> Found:
+    def assign_ids(self, view: View, traces: list[Trace]) -> TracedView:
+        """Return the view with its traces by id. A crack that an earlier run found keeps its id."""
         return view, identify(view.key, traces, self.store.traces(view.key))
 
 
 def read_repainted(folder: Path, view: View) -> np.ndarray:
-    """Read the view's mask, and note in the view that it is a person's."""
+    """Read the view's mask, and record in the view that a person has repainted it."""
     path = folder / view.files["mask"]
     view.mask_origin, view.mask_digest = "repainted", file_digest(path)
     mask = read_mask(path)

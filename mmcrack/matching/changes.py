@@ -7,7 +7,7 @@ from scipy.ndimage import label, uniform_filter1d
 
 from mmcrack.inspection.pictures import Finding, Picture
 from mmcrack.matching.geometry import magnification
-from mmcrack.matching.same_points import Readings, Side, read_line
+from mmcrack.matching.same_points import Readings, ViewPixels, read_line
 from mmcrack.measure.paths import resampled
 from mmcrack.measure.proximity import TraceIndex
 
@@ -16,7 +16,7 @@ LEAST_LENGTH_PX = 12  # of a new stretch, in the coarser of the two pictures
 _LEAST_WIDENING, _LEAST_WIDENING_PX = 0.14, 0.28  # a share of the width, and pixels of the coarser picture
 _FAINT = 0.35  # a line with less than this share of its darkness was not there
 _DARKNESS_POINTS, _WIDTH_POINTS, _FEWEST_WIDTH_POINTS = 7, 60, 15
-_SCATTERS = 3.5
+_SCATTERS = 3.5  # a widening must be this many times its own random error
 
 
 @dataclass(eq=False)
@@ -26,12 +26,12 @@ class Comparison:
     Attributes:
         places: (N, 2) along its lines, one after another.
         line: the line that each point is on.
-        lengths: that each point stands for, in the crack's unit.
-        counted: the totals take the point from this picture.
-        seen: the other picture shows the place.
-        absent: and it has no line there.
-        partner: the finding of the other picture that the point lies on, or -1.
-        widths: (2, N) here and there, in the crack's unit.
+        lengths: the length of crack that each point represents, in the crack's unit.
+        counted: whether the totals take the point from this picture.
+        seen: whether the other picture shows the place.
+        absent: whether the other picture shows the place, but has no line there.
+        partner: the index of the other picture's finding that the point lies on, or -1.
+        widths: (2, N) in this picture and in the other, in the crack's unit.
         unit_px: how many of that unit make a pixel of the coarser picture.
     """
 
@@ -55,7 +55,13 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Widening:
-    """The widths over the stretch where a crack has widened most surely, and the least change that would count."""
+    """The part of a crack that has most certainly widened.
+
+    Attributes:
+        here, there: its width in this picture and in the other.
+        least: the smallest change that would count as wider.
+        points: the indices of its points in the `Comparison`.
+    """
 
     here: float
     there: float
@@ -64,21 +70,21 @@ class Widening:
 
     @property
     def certainty(self) -> float:
-        """Above 1, the crack is wider."""
+        """The change in width divided by the least that counts. Above 1, the crack is wider."""
         return (self.here - self.there) / self.least
 
 
 def compare_crack(
     finding: Finding,
     pictures: tuple[Picture, Picture],
-    sides: tuple[Side, Side],
+    pixels: tuple[ViewPixels, ViewPixels],
     homography: np.ndarray,
     index: TraceIndex,
 ) -> Comparison:
     """Look for a crack of the first picture in the second. `index` holds the second's traces."""
     crack = finding.crack
     paths = [resampled(line, _SPACING_PX) for line in crack.trace.lines]
-    read = [read_line(path, *sides, homography) for path in paths]
+    read = [read_line(path, *pixels, homography) for path in paths]
     places = np.concatenate(paths)[:, :2]
     seen, there = (np.concatenate([getattr(each, name) for each in read]) for name in ("seen", "there"))
     zoom = magnification(homography, places[seen].mean(axis=0)) if seen.any() else 1.0
@@ -91,7 +97,7 @@ def compare_crack(
         [np.full(len(path), np.hypot(*np.diff(path[:, :2], axis=0).T).sum() / len(path)) for path in paths]
     )
     absent = np.concatenate([_is_absent(each) for each in read]) & (partner < 0)
-    # A few points are too easily a stone, or a shadow that has moved.
+    # A short run of absent points may be only a stone, or a shadow that has moved.
     run = label(absent)[0]
     absent &= np.bincount(run, lengths_px)[run] >= LEAST_LENGTH_PX * coarse / 2
 
@@ -117,13 +123,16 @@ def compare_crack(
 
 
 def _is_absent(readings: Readings) -> np.ndarray:
-    """Where a line that is plain in its own picture does not show in the other."""
+    """Say for each point whether the line is clear in its own picture but does not show in the other."""
     here, there = uniform_filter1d(np.nan_to_num(readings.darkness), _DARKNESS_POINTS, axis=1, mode="nearest")
     return readings.seen & (there < _FAINT * here) & (here - there > np.maximum(1.5 * readings.noise, 0.02))
 
 
 def _widening(comparison: Comparison) -> Widening | None:
-    """Compare the widths stretch by stretch, against how much they scatter from one short piece to the next."""
+    """Find the part of the crack that has most certainly widened, or return None if too few widths were read.
+
+    A change counts only if it is well above the scatter of the changes from one short piece to the next.
+    """
     points = np.flatnonzero(~np.isnan(comparison.widths).any(axis=0))
     if len(points) < _FEWEST_WIDTH_POINTS:
         return None

@@ -1,4 +1,7 @@
-"""Counting each physical crack once, given which views overlap."""
+"""Counting each physical crack once, given which views overlap.
+
+A row is a `Finding`: one crack in one picture. The rows of one physical crack are given one id.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,16 +16,16 @@ from mmcrack.measure.graph import components
 from mmcrack.measure.proximity import SLACK_PX, TraceIndex
 from mmcrack.measure.scale import Scale
 
-_UNEVENNESS = 0.004  # of the picture's diagonal: no surface is quite flat, and no lens is perfect
+_UNEVENNESS = 0.004  # extra tolerance, as a share of the diagonal: no surface is quite flat, and no lens is perfect
 _LARGEST_PHOTO_PX = 6000  # a larger picture is a raster, which has been rectified
 _SHARED_PX, _SHARED = 25, 0.4  # two rows are one crack if they share this length, or this much of one of them
-_COARSEST_WITNESS = 1.5  # a view with larger pixels than this may fairly miss a crack
+_COARSEST_PIXEL_RATIO = 1.5  # a view whose pixels are this many times larger is not expected to see the same cracks
 
 Neighbours = Mapping[str, list[tuple[str, np.ndarray]]]
 
 
 def neighbours_of(overlaps: Iterable[Overlap]) -> Neighbours:
-    """For each view, the views that it overlaps, each with the homography from its own pixels to theirs."""
+    """Return, for each view, the views that it overlaps, each with the homography from its own pixels to theirs."""
     neighbours = defaultdict(list)
     for overlap in sorted(overlaps, key=lambda overlap: -overlap.support):
         neighbours[overlap.first].append((overlap.second, np.array(overlap.homography)))
@@ -30,8 +33,11 @@ def neighbours_of(overlaps: Iterable[Overlap]) -> Neighbours:
     return dict(neighbours)
 
 
-def _spread(neighbours: Neighbours, starts: Iterable[str]) -> Iterator[tuple[str, str, np.ndarray]]:
-    """Reach each other view by the fewest overlaps. Yields the view it is reached from, itself, and the homography."""
+def _breadth_first(neighbours: Neighbours, starts: Iterable[str]) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Visit the views that overlaps lead to from `starts`, breadth first.
+
+    For each one, yield the key of the view that it is reached from, its own key, and the homography between them.
+    """
     waiting = deque(starts)
     reached = set(waiting)
     while waiting:
@@ -43,11 +49,11 @@ def _spread(neighbours: Neighbours, starts: Iterable[str]) -> Iterator[tuple[str
 
 
 def groups_of(overlaps: Sequence[Overlap]) -> list[list[str]]:
-    """The sets of views that overlaps tie together."""
+    """Return the groups of views that are connected by overlaps, as lists of keys."""
     neighbours, groups, grouped = neighbours_of(overlaps), [], set()
     for key in neighbours:
         if key not in grouped:
-            groups.append([key, *(other for _, other, _ in _spread(neighbours, [key]))])
+            groups.append([key, *(other for _, other, _ in _breadth_first(neighbours, [key]))])
             grouped.update(groups[-1])
     return groups
 
@@ -55,9 +61,9 @@ def groups_of(overlaps: Sequence[Overlap]) -> list[list[str]]:
 def carry_scales(
     views: Mapping[str, View], overlaps: Sequence[Overlap], known: Mapping[str, Scale]
 ) -> dict[str, Scale]:
-    """The known scales, and one for each view that overlaps lead to from them."""
+    """Return the known scales, and a scale for each view that is connected to one of them by overlaps."""
     scales, origins = dict(known), {key: key for key in known}
-    for key, other, homography in _spread(neighbours_of(overlaps), known):
+    for key, other, homography in _breadth_first(neighbours_of(overlaps), known):
         view, origins[other] = views[other], origins[key]
         to_mm, centre = scales[key].homography @ np.linalg.inv(homography), np.array([view.width, view.height]) / 2
         to_mm /= to_mm[2] @ [*centre, 1]
@@ -77,7 +83,8 @@ def count_once(pictures: Sequence[Picture], overlaps: Sequence[Overlap]) -> None
 
 
 def _set_pixel_sizes(group: Sequence[Picture], by_key: Mapping[str, Picture], neighbours: Neighbours) -> None:
-    for key, other, homography in _spread(neighbours, [group[0].view.key]):
+    """Set the `pixel_size` of each picture in the group, relative to the group's median."""
+    for key, other, homography in _breadth_first(neighbours, [group[0].view.key]):
         view = by_key[other].view
         centre = np.array([view.width, view.height]) / 2
         by_key[other].pixel_size = by_key[key].pixel_size * magnification(np.linalg.inv(homography), centre)
@@ -87,21 +94,23 @@ def _set_pixel_sizes(group: Sequence[Picture], by_key: Mapping[str, Picture], ne
 
 
 class _Group:
-    """Pictures that overlaps tie together."""
+    """Pictures that are connected by overlaps, and the working data for counting their cracks once."""
 
     def __init__(self, pictures: Sequence[Picture], neighbours: Neighbours) -> None:
         self.pictures, self.neighbours = {picture.view.key: picture for picture in pictures}, neighbours
-        # A rejected crack is no part of the totals, but it keeps its id, so that review can bring it back whole.
+        # A rejected crack is not in the totals, but it keeps its id, so that review can restore it in every picture.
         self.rows = {p: sorted(p.findings + p.rejected, key=lambda finding: finding.own_id) for p in pictures}
         self.findings = [finding for rows in self.rows.values() for finding in rows]
         self.number = {finding: index for index, finding in enumerate(self.findings)}
-        self.same: list[tuple[int, int]] = []
-        self.witnesses = np.zeros(len(self.findings), int)
-        # For each stretch: the pictures that find it, less those that show its place and do not.
+        self.same: list[tuple[int, int]] = []  # pairs of rows that are one crack
+        # For each row: how many other pictures show its place well enough to have found it.
+        self.other_views = np.zeros(len(self.findings), int)
+        # For each stretch: the number of pictures that find it, minus those that show its place and do not.
         self.votes = [np.ones(len(finding.counted)) for finding in self.findings]
         self.index_of = lru_cache(64)(lambda picture: TraceIndex([row.crack.trace for row in self.rows[picture]]))
 
     def count(self) -> None:
+        """Set each row's `id` and `counted`."""
         # The nearest and sharpest picture counts all that it sees, and each next one counts only what is left.
         best_first = sorted(self.rows, key=lambda picture: picture.pixel_size / picture.view.sharpness**0.5)
         rank = {picture: position for position, picture in enumerate(best_first)}
@@ -113,24 +122,30 @@ class _Group:
                 if rank[other] > rank[picture]:
                     for finding, partner, _ in self._partners(other, picture, back):
                         finding.counted &= ~is_listed[partner]
-        _name_cracks(self.findings, np.array(self.same, int).reshape(-1, 2).T, self.witnesses)
+        _assign_shared_ids(self.findings, np.array(self.same, int).reshape(-1, 2).T, self.other_views)
         self._drop_outvoted()
 
     def _drop_outvoted(self) -> None:
-        """Each picture adds a few stray twigs of its own to a crack, so the total would grow with every picture.
+        """Stop counting the stretches that most pictures of their place do not show.
 
-        A twig that most pictures of its place do not show is not counted. A whole crack always is.
+        Each picture adds a few false branches of its own to a crack, so the total would otherwise grow with every
+        picture. A whole crack is never dropped, nor is anything that a person has added or edited.
         """
-        upheld = {f.id for f, votes in zip(self.findings, self.votes, strict=True) if (f.counted & (votes > 0)).any()}
+        confirmed = {
+            f.id for f, votes in zip(self.findings, self.votes, strict=True) if (f.counted & (votes > 0)).any()
+        }
         for finding, votes in zip(self.findings, self.votes, strict=True):
-            if finding.id in upheld and finding.edit.review not in ("added", "edited"):
+            if finding.id in confirmed and finding.edit.review not in ("added", "edited"):
                 finding.counted &= votes > 0
 
     def _partners(
         self, picture: Picture, other: Picture, homography: np.ndarray
     ) -> Iterator[tuple[Finding, np.ndarray, np.ndarray]]:
-        """For each crack that reaches into the other picture, and each of its stretches: the row that it lies on
-        there, or -1, and whether it is in that picture at all."""
+        """Yield each row of `picture` that reaches into the other picture, with two arrays over its stretches.
+
+        The first holds the other picture's row that the stretch lies on, or -1. The second says whether the stretch is
+        inside the other picture at all.
+        """
         slack = SLACK_PX * max(picture.pixel_size / other.pixel_size, 1)
         slack += _UNEVENNESS * min(np.hypot(other.view.width, other.view.height), _LARGEST_PHOTO_PX)
         for finding in self.rows[picture]:
@@ -141,20 +156,22 @@ class _Group:
                 yield finding, partner, inside
 
     def _link(self, picture: Picture, other: Picture, homography: np.ndarray, other_is_better: bool) -> None:
-        """Note which rows of the two pictures are one crack, and which of the first's the other could have seen."""
-        is_fair = other.pixel_size < _COARSEST_WITNESS * picture.pixel_size
+        """Record which rows of the two pictures are one crack, and which of the first's the other could have seen."""
+        is_fine_enough = other.pixel_size < _COARSEST_PIXEL_RATIO * picture.pixel_size
         for finding, partner, inside in self._partners(picture, other, homography):
             lengths, number = finding.crack.trace.lengths, self.number[finding]
             shared = np.bincount(partner + 1, lengths)[1:]
             rows = np.flatnonzero(shared > min(_SHARED_PX, _SHARED * lengths.sum()))
             self.same += [(number, self.number[self.rows[other][row]]) for row in rows]
-            self.votes[number] += np.where(partner >= 0, 1, inside * is_fair * (-1 if other_is_better else -0.99))
-            self.witnesses[number] += is_fair and lengths[inside].sum() > 0.7 * lengths.sum()
+            self.votes[number] += np.where(
+                partner >= 0, 1, inside * is_fine_enough * (-1 if other_is_better else -0.99)
+            )
+            self.other_views[number] += is_fine_enough and lengths[inside].sum() > 0.7 * lengths.sum()
 
     def _seeing_same_stretches(self, picture: Picture) -> Iterator[tuple[Picture, np.ndarray]]:
-        """Every picture that shows a stretch which this one counts, with the homography back to this one.
+        """Yield every picture that shows a stretch which this one counts, with the homography back to this one.
 
-        Not every two such pictures were matched directly, so the search goes on through those that were.
+        Some of them were not matched with this one directly, so the search continues through the neighbours.
         """
         places = np.concatenate([np.empty((0, 2)), *(f.crack.trace.middles[f.counted, :2] for f in picture.findings)])
         waiting, reached = deque([(picture.view.key, np.eye(3))]), {picture.view.key}
@@ -168,11 +185,14 @@ class _Group:
                     yield other, np.linalg.inv(homography)
 
 
-def _name_cracks(findings: Sequence[Finding], same: np.ndarray, witnesses: np.ndarray) -> None:
-    """Share out the ids. A crack that shows in only one of several views of its place loses confidence."""
+def _assign_shared_ids(findings: Sequence[Finding], same: np.ndarray, other_views: np.ndarray) -> None:
+    """Give the rows of each physical crack one id.
+
+    Also lower the confidence of a crack that shows in only one of several views of its place.
+    """
     physical = components(same, len(findings)) if findings else np.zeros(0, int)
     first, sightings = np.unique(physical, return_index=True)[1], np.bincount(physical)
-    for finding, crack, others in zip(findings, physical, witnesses, strict=True):
+    for finding, crack, others in zip(findings, physical, other_views, strict=True):
         finding.id = findings[first[crack]].own_id
         if sightings[crack] == 1 and finding.crack.confidence:
             finding.crack.confidence = round(finding.crack.confidence / (1 + 0.5 * int(others)), 2)

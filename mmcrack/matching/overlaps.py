@@ -14,16 +14,17 @@ from mmcrack.matching.alignment import fit_homography, shows_same_surface
 from mmcrack.matching.features import Features, find_features, sharpness, small_grey
 from mmcrack.matching.shortlist import INDEXED_FEATURES, likely_pairs
 
-_KEPT_FEATURES = 2000  # views' features in memory at once, about 300 MB
+_KEPT_FEATURES = 2000  # how many views have their features in memory at once: about 300 MB
 _GRID_SUPPORT = 10_000  # georeferencing counts as more than any number of features
 
 Located = tuple[Path, View]  # a view, and the results folder that holds it
 
 
 def find_overlaps(views: Sequence[Located], split: int | None = None) -> list[Overlap]:
-    """The overlaps among the views, each from the earlier to the later in the list. Sets each view's `sharpness`.
+    """Find the overlaps among the views, and set each view's `sharpness`.
 
-    With `split`, only overlaps from the views before that position to the views from it on are looked for.
+    Each overlap leads from the earlier view in the list to the later. With `split`, look only for overlaps between
+    `views[:split]` and `views[split:]`.
     """
 
     @lru_cache(_KEPT_FEATURES)
@@ -54,6 +55,7 @@ def find_overlaps(views: Sequence[Located], split: int | None = None) -> list[Ov
 
 
 def _by_georeferencing(first: View, second: View) -> Overlap | None:
+    """Return the overlap of two rasters from their georeferencing, or None if it shows none."""
     from mmcrack.sources.grid import Grid
 
     grids = [Grid.from_record(view.grid or {}) for view in (first, second)]

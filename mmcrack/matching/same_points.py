@@ -20,19 +20,21 @@ _CLEAR_OF_BORDER_PX = 6
 
 
 @dataclass(frozen=True)
-class Side:
+class ViewPixels:
+    """A view, and the function that reads its pixels."""
+
     view: View
     read: Reader
 
 
 @dataclass(frozen=True)
 class Readings:
-    """For each point of a line. Row 0 is the picture in which the line was found, and row 1 the other one.
+    """What two pictures show at each point of a line. Row 0 is the picture that it was found in; row 1 is the other.
 
     Attributes:
-        seen: (N,) both pictures show the point.
+        seen: (N,) whether both pictures show the point.
         darkness: (2, N) how much darker the line is than its two sides, as a share of their brightness.
-        noise: (N,) how much the two pictures differ in that, where there is no line.
+        noise: (N,) how much the two pictures differ in darkness beside the line.
         widths: (2, N) in pixels of the first picture, with NaN where there is no clear line.
         there: (N, 2) where the point really lies in the other picture.
     """
@@ -45,14 +47,16 @@ class Readings:
 
     @classmethod
     def unseen(cls, count: int) -> "Readings":
+        """Return the readings of `count` points that have not been seen."""
         nothing = np.full((2, count), np.nan)
         return cls(np.zeros(count, bool), nothing.copy(), np.ones(count), nothing, nothing.T.copy())
 
 
-def read_line(path: np.ndarray, own: Side, other: Side, homography: np.ndarray) -> Readings:
-    """Read an (N, 3) path of x, y and width, whose points lie in the `own` picture, about two pixels apart.
+def read_line(path: np.ndarray, own: ViewPixels, other: ViewPixels, homography: np.ndarray) -> Readings:
+    """Read the darkness and the width of a line in both pictures.
 
-    The homography leads from that picture to the other. No wall is flat, so each piece is aligned again by itself.
+    `path` is (N, 3): x, y and width in the `own` picture, with points about two pixels apart. The homography leads from
+    that picture to the other. No wall is flat, so each piece of the line is aligned again by itself.
     """
     readings = Readings.unseen(len(path))
     covered = is_inside(path[:, :2], own.view, _CLEAR_OF_BORDER_PX)
@@ -65,8 +69,9 @@ def read_line(path: np.ndarray, own: Side, other: Side, homography: np.ndarray) 
 
 
 def _read_piece(
-    path: np.ndarray, own: Side, other: Side, homography: np.ndarray, readings: Readings, at: np.ndarray
+    path: np.ndarray, own: ViewPixels, other: ViewPixels, homography: np.ndarray, readings: Readings, at: np.ndarray
 ) -> None:
+    """Read one piece of a line into `readings` at the indices `at`. A piece that cannot be aligned stays unseen."""
     box = box_around(path[:, :2], _SURROUND_PX + 1.5 * path[:, 2].max(), own.view)
     if box is None or min(box[2:]) < 2 * _CLEAR_OF_BORDER_PX:
         return
@@ -103,24 +108,26 @@ def _grey(image: np.ndarray) -> np.ndarray:
 
 
 def _aligned(
-    first: np.ndarray, other: Side, homography: np.ndarray, search: int
+    first: np.ndarray, other: ViewPixels, homography: np.ndarray, search: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The other picture laid exactly over the grey patch `first`, where that has data, and the corrected homography."""
+    """Align the other picture with the grey patch `first`, by a shift of up to `search` pixels.
+
+    Return the aligned patch, the mask of where it has data, and the corrected homography. Return None if no shift fits.
+    """
     height, width = first.shape
     corners = project(
         homography, np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [width + 2 * search, height + 2 * search] - search
     )
     if not np.isfinite(corners).all() or not (box := box_around(corners, 4, other.view)):
         return None
-    zoom = min(
-        1.4 / magnification(homography, np.array([width, height]) / 2), 1
-    )  # shrunk first, or the grain would alias
+    # A much finer picture is shrunk first, or its grain would alias.
+    zoom = min(1.4 / magnification(homography, np.array([width, height]) / 2), 1)
     size = max(round(box[2] * zoom), 1), max(round(box[3] * zoom), 1)
     source, (x, y) = _grey(other.read(box, size)), (size[0] / box[2], size[1] / box[3])
     to_source = np.array([[x, 0, x * (0.5 - box[0]) - 0.5], [0, y, y * (0.5 - box[1]) - 0.5], [0, 0, 1]])
 
     def laid(picture: np.ndarray, shift: np.ndarray, grown: int, border: int) -> np.ndarray:
-        matrix = to_source @ homography @ _shifting(shift - grown)
+        matrix = to_source @ homography @ _shift_matrix(shift - grown)
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         return cv2.warpPerspective(
             picture, matrix, (width + 2 * grown, height + 2 * grown), flags=flags, borderMode=border
@@ -129,46 +136,53 @@ def _aligned(
     def has_data(shift: np.ndarray, grown: int) -> np.ndarray:
         return laid(np.full_like(source, 255), shift, grown, cv2.BORDER_CONSTANT) > 250
 
-    wide = _band(laid(source, np.zeros(2), search, cv2.BORDER_REPLICATE), 1, 4) * has_data(np.zeros(2), search)
+    wide = _band_pass(laid(source, np.zeros(2), search, cv2.BORDER_REPLICATE), 1, 4) * has_data(np.zeros(2), search)
     # Clipped, so that the surface decides the alignment, and not the crack, which may have changed.
-    match = cv2.matchTemplate(wide.clip(-2, 2), _band(first, 1, 4).clip(-2, 2), cv2.TM_CCORR_NORMED)
+    match = cv2.matchTemplate(wide.clip(-2, 2), _band_pass(first, 1, 4).clip(-2, 2), cv2.TM_CCORR_NORMED)
     _, best, _, (column, row) = cv2.minMaxLoc(match)
     share = has_data(np.zeros(2), 0).mean()
     if not best > _LEAST_MATCH * share**0.5 or not (0 < column < 2 * search and 0 < row < 2 * search):
         return None
     shift = (
-        np.array([column + _peak(match[row, column - 1 : column + 2]), row + _peak(match[row - 1 : row + 2, column])])
+        np.array(
+            [
+                column + _peak_offset(match[row, column - 1 : column + 2]),
+                row + _peak_offset(match[row - 1 : row + 2, column]),
+            ]
+        )
         - search
     )
-    return laid(source, shift, 0, cv2.BORDER_REPLICATE), has_data(shift, 0), homography @ _shifting(shift)
+    return laid(source, shift, 0, cv2.BORDER_REPLICATE), has_data(shift, 0), homography @ _shift_matrix(shift)
 
 
-def _shifting(shift: np.ndarray) -> np.ndarray:
+def _shift_matrix(shift: np.ndarray) -> np.ndarray:
     return np.array([[1, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
 
 
-def _peak(values: np.ndarray) -> float:
-    """Where the parabola through three values peaks, from the middle one."""
+def _peak_offset(values: np.ndarray) -> float:
+    """Return the offset, from the middle value, of the peak of the parabola through three values."""
     return float((values[0] - values[2]) / min(2 * (values[0] - 2 * values[1] + values[2]), -1e-9))
 
 
-def _band(picture: np.ndarray, fine: float, coarse: float) -> np.ndarray:
+def _band_pass(picture: np.ndarray, fine: float, coarse: float) -> np.ndarray:
+    """Keep only the detail between two blur sizes (a difference of Gaussians)."""
     values = picture.astype(np.float32)
     return cv2.GaussianBlur(values, (0, 0), fine) - cv2.GaussianBlur(values, (0, 0), coarse)
 
 
 def _near(path: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return the mask of the pixels on or near the path."""
     line = [np.rint(path[:, :2]).astype(np.int32)]
     return cv2.polylines(np.zeros(shape, np.uint8), line, False, (1,), int(path[:, 2].max()) + 16).view(bool)
 
 
 def _equalised(first: np.ndarray, second: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Blur the sharper patch to match the other, and give the second the first's contrast, judged on the `surface`."""
+    """Blur the sharper patch to match the other, and give the second the first's contrast, judged on `surface`."""
     logs = [np.log(patch.astype(np.float32) + 4) for patch in (first, second)]
-    coarse = [_band(each, 2.5, 6)[surface] for each in logs]
+    coarse = [_band_pass(each, 2.5, 6)[surface] for each in logs]
     gain = float(np.clip((coarse[0].std() + 1e-3) / (coarse[1].std() + 1e-3), 0.75, 1.33))
     logs[1] = (logs[1] - logs[1][surface].mean()) * gain + logs[0][surface].mean()
-    fine = [_band(each, 0.8, 2.5) for each in logs]
+    fine = [_band_pass(each, 0.8, 2.5) for each in logs]
     sharper = int(fine[1][surface].std() > fine[0][surface].std())
     blurred = [cv2.GaussianBlur(fine[sharper], (0, 0), sigma) if sigma else fine[sharper] for sigma in _BLURS]
     sigma = _BLURS[int(np.argmin([abs(each[surface].std() - fine[1 - sharper][surface].std()) for each in blurred]))]

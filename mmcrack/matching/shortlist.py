@@ -10,12 +10,12 @@ _DIMENSIONS = 32
 _NEIGHBOURS = 6
 _PARTNERS = 8  # for each view
 _FEWEST_VOTES = 3
-_DISTINCT = 0.5  # a vote needs a squared distance this far below that of the last neighbour
+_DISTINCT = 0.5  # a match votes only if its squared distance is below this share of the furthest neighbour's
 _TRY_ALL_UP_TO = 12
 
 
 def likely_pairs(descriptors: Sequence[np.ndarray], split: int | None = None) -> set[tuple[int, int]]:
-    """The pairs (i, j), with i < j, in which many features of one view have their nearest neighbour in the other.
+    """Return the pairs of views (i, j), with i < j, in which many features of one have a close match in the other.
 
     With `split`, only pairs with i < split <= j are wanted, as between two visits.
     """
@@ -44,7 +44,7 @@ def likely_pairs(descriptors: Sequence[np.ndarray], split: int | None = None) ->
 
 
 def _reduced(descriptors: Sequence[np.ndarray]) -> np.ndarray:
-    """All the descriptors along their first principal axes, in which a search is quick and small."""
+    """Project all the descriptors onto their first principal axes, so that the search needs less time and memory."""
     sample = np.concatenate([each[: 20_000 // len(descriptors) + 1] for each in descriptors]).astype(np.float32)
     axes = np.linalg.eigh(np.cov(np.sqrt(sample).T))[1][:, -_DIMENSIONS:].astype(np.float32)
     return np.concatenate([np.sqrt(each, dtype=np.float32) @ axes for each in descriptors])

@@ -14,11 +14,11 @@ from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.totals import PhysicalCrack
 from mmcrack.matching.changes import LEAST_LENGTH_PX, Comparison, Widening, compare_crack
 from mmcrack.matching.overlaps import find_overlaps
-from mmcrack.matching.same_points import Side
+from mmcrack.matching.same_points import ViewPixels
 from mmcrack.measure.proximity import TraceIndex
 
 CHANGES = ("new", "longer and wider", "longer", "wider", "unchanged", "not seen")
-_PARTNERS = 3  # pairs for each picture: the ones that share most with it
+_PARTNERS = 3  # pairs for each picture: the ones that share most features with it
 _MOSTLY = 0.7  # of a crack's length
 _SHARED_POINTS = 6
 
@@ -44,6 +44,9 @@ class Change:
     """A row of `changes.csv`. Its figures are in the unit of `after`, and are None where nothing was compared.
 
     Attributes:
+        change: one of `CHANGES`.
+        new_length: the length that has no line at the earlier visit.
+        least_length: the smallest new length that would count as longer.
         shown: the comparison that shows the change best.
     """
 
@@ -59,10 +62,10 @@ class Change:
 
 def pair_pictures(folders: tuple[Path, Path], visits: tuple[Findings, Findings]) -> list[Pair]:
     """Pair the pictures of the two visits by their content, and look for each one's cracks in the other."""
-    sides = [{each.view.key: each for each in visit.pictures if each.view.mask_origin != "alone"} for visit in visits]
-    located = [(folder, picture.view) for folder, side in zip(folders, sides, strict=True) for picture in side.values()]
+    by_key = [{each.view.key: each for each in visit.pictures if each.view.mask_origin != "alone"} for visit in visits]
+    located = [(folder, picture.view) for folder, own in zip(folders, by_key, strict=True) for picture in own.values()]
     overlaps, uses = [], [Counter[str](), Counter[str]()]
-    for overlap in sorted(find_overlaps(located, len(sides[0])), key=lambda overlap: -overlap.support):
+    for overlap in sorted(find_overlaps(located, len(by_key[0])), key=lambda overlap: -overlap.support):
         if min(uses[0][overlap.first], uses[1][overlap.second]) < _PARTNERS:
             overlaps.append(overlap)
             uses[0][overlap.first] += 1
@@ -70,7 +73,8 @@ def pair_pictures(folders: tuple[Path, Path], visits: tuple[Findings, Findings])
     scheduler = Scheduler()
 
     def compare(index: int) -> Pair:
-        before, after = sides[0][overlaps[index].first], sides[1][overlaps[index].second]
+        """Look for the cracks of each picture of one overlap in the other picture."""
+        before, after = by_key[0][overlaps[index].first], by_key[1][overlaps[index].second]
         homography = np.array(overlaps[index].homography)
         pair = Pair(before, after, homography, [], [])
         if before.findings or after.findings:
@@ -79,7 +83,7 @@ def pair_pictures(folders: tuple[Path, Path], visits: tuple[Findings, Findings])
                 open_pixels(folders[0], before.view) as then,
                 open_pixels(folders[1], after.view) as now,
             ):
-                old, new = Side(before.view, then), Side(after.view, now)
+                old, new = ViewPixels(before.view, then), ViewPixels(after.view, now)
                 pair.later = _look_for((after, before), (new, old), np.linalg.inv(homography))
                 pair.earlier = _look_for((before, after), (old, new), homography)
         return pair
@@ -87,51 +91,62 @@ def pair_pictures(folders: tuple[Path, Path], visits: tuple[Findings, Findings])
     return scheduler.map(compare, range(len(overlaps)), "pair")
 
 
-def _look_for(pictures: tuple[Picture, Picture], sides: tuple[Side, Side], homography: np.ndarray) -> list[Comparison]:
+def _look_for(
+    pictures: tuple[Picture, Picture], pixels: tuple[ViewPixels, ViewPixels], homography: np.ndarray
+) -> list[Comparison]:
+    """Look for each crack of the first picture in the second. Leave out those whose place the second does not show."""
     index = TraceIndex([crack.trace for crack in pictures[1].cracks])
-    comparisons = (compare_crack(finding, pictures, sides, homography, index) for finding in pictures[0].findings)
+    comparisons = (compare_crack(finding, pictures, pixels, homography, index) for finding in pictures[0].findings)
     return [comparison for comparison in comparisons if comparison.seen.any()]
 
 
 def list_changes(visits: tuple[Findings, Findings], pairs: Sequence[Pair]) -> list[Change]:
-    """A row for each crack of the later visit, and for each earlier one that no such row names. Changes come first."""
+    """Return a row for each crack of the later visit, and for each earlier crack that none of those rows names.
+
+    The rows are sorted in the order of `CHANGES`, so cracks that have changed come first.
+    """
     earlier = {crack.finding.id: crack for crack in visits[0].cracks}
-    later_looks: dict[str, list[Comparison]] = defaultdict(list)
-    earlier_looks: dict[str, list[Comparison]] = defaultdict(list)
+    of_later: dict[str, list[Comparison]] = defaultdict(list)
+    of_earlier: dict[str, list[Comparison]] = defaultdict(list)
     for pair in pairs:
-        for looks, comparisons in ((later_looks, pair.later), (earlier_looks, pair.earlier)):
+        for by_crack, comparisons in ((of_later, pair.later), (of_earlier, pair.earlier)):
             for comparison in comparisons:
-                looks[comparison.finding.id].append(comparison)
+                by_crack[comparison.finding.id].append(comparison)
     changes, named = [], set[str]()
     for crack in visits[1].cracks:
-        partners = _partners(later_looks[crack.finding.id])
-        changes.append(_change_of(crack, earlier[partners[0]] if partners else None, later_looks[crack.finding.id]))
+        partners = _partners(of_later[crack.finding.id])
+        changes.append(_change_of_later(crack, earlier[partners[0]] if partners else None, of_later[crack.finding.id]))
         named.update(partners[:1])
     by_id = {change.after.finding.id: change for change in changes if change.after}
-    changes += [_fate_of(crack, earlier_looks[id], by_id) for id, crack in earlier.items() if id not in named]
+    changes += [_change_of_earlier(crack, of_earlier[id], by_id) for id, crack in earlier.items() if id not in named]
     return sorted(changes, key=lambda change: CHANGES.index(change.change))
 
 
-def _partners(looks: Sequence[Comparison]) -> list[str]:
-    """The ids of the other visit's cracks that a crack lies along, the one that it shares most with first."""
-    points = Counter(look.other.findings[index].id for look in looks for index in look.partner[look.partner >= 0])
+def _partners(comparisons: Sequence[Comparison]) -> list[str]:
+    """Return the ids of the other visit's cracks that a crack lies along, starting with the one it shares most with."""
+    points = Counter(
+        comparison.other.findings[index].id
+        for comparison in comparisons
+        for index in comparison.partner[comparison.partner >= 0]
+    )
     return [id for id, count in points.most_common() if count >= _SHARED_POINTS]
 
 
-def _seen_and_absent(looks: Sequence[Comparison]) -> tuple[float, float]:
-    """How much of a crack the other visit shows the place of, and how much of that has no line there.
+def _seen_and_absent(comparisons: Sequence[Comparison]) -> tuple[float, float]:
+    """Return the length of a crack whose place the other visit shows, and how much of that has no line there.
 
-    A point is absent only if no picture of the other visit shows a line at it.
+    A point is absent only if no picture of the other visit shows a line at it. Each comparison's `absent` is updated
+    to agree with this.
     """
     by_finding = defaultdict(list)
-    for look in looks:
-        by_finding[look.finding].append(look)
+    for comparison in comparisons:
+        by_finding[comparison.finding].append(comparison)
     each, counted = [], np.zeros(2)
     for same in by_finding.values():
-        seen = np.any([look.seen for look in same], axis=0)
-        absent = seen & np.all([look.absent | ~look.seen for look in same], axis=0)
-        for look in same:
-            look.absent &= absent
+        seen = np.any([comparison.seen for comparison in same], axis=0)
+        absent = seen & np.all([comparison.absent | ~comparison.seen for comparison in same], axis=0)
+        for comparison in same:
+            comparison.absent &= absent
         lengths = np.stack([seen, absent]) * same[0].lengths
         each.append(lengths.sum(axis=1))
         counted += lengths @ same[0].counted
@@ -140,15 +155,18 @@ def _seen_and_absent(looks: Sequence[Comparison]) -> tuple[float, float]:
     return float(seen_length), float(absent_length)
 
 
-def _change_of(crack: PhysicalCrack, before: PhysicalCrack | None, looks: Sequence[Comparison]) -> Change:
-    if not looks:
+def _change_of_later(crack: PhysicalCrack, before: PhysicalCrack | None, comparisons: Sequence[Comparison]) -> Change:
+    """Return the row of a crack of the later visit. `before` is the earlier crack that it lies along, if any."""
+    if not comparisons:
         return Change(None, crack, "not seen", "The earlier visit has no picture of this place.")
-    seen, new = _seen_and_absent(looks)
-    shown = max(looks, key=lambda look: look.lengths @ (look.seen + 10.0 * look.absent))
+    seen, new = _seen_and_absent(comparisons)
+    shown = max(comparisons, key=lambda comparison: comparison.lengths @ (comparison.seen + 10.0 * comparison.absent))
     least = LEAST_LENGTH_PX * shown.unit_px
-    measured = [look for look in looks if look.widening]
-    # Of several pairs, the one that shows most of the crack in the finest pixels is believed.
-    best = max(measured, key=lambda look: np.isfinite(look.widths[0]).sum() / look.unit_px, default=None)
+    measured = [comparison for comparison in comparisons if comparison.widening]
+    # Of several pairs, the one that shows most of the crack in the finest pixels is used.
+    best = max(
+        measured, key=lambda comparison: np.isfinite(comparison.widths[0]).sum() / comparison.unit_px, default=None
+    )
     widening = best.widening if best else None
     is_longer, is_wider = new >= least, bool(widening and widening.certainty > 1)
     change = Change(before, crack, "unchanged", "", new, least, widening, best if is_wider and not is_longer else shown)
@@ -165,14 +183,14 @@ def _change_of(crack: PhysicalCrack, before: PhysicalCrack | None, looks: Sequen
     return change
 
 
-def _fate_of(crack: PhysicalCrack, looks: Sequence[Comparison], later: dict[str, Change]) -> Change:
-    """The row of an earlier crack that is not the main part of any later one."""
-    if not looks:
+def _change_of_earlier(crack: PhysicalCrack, comparisons: Sequence[Comparison], later: dict[str, Change]) -> Change:
+    """Return the row of an earlier crack that is not the main part of any later one."""
+    if not comparisons:
         return Change(crack, None, "not seen", "The later visit has no picture of this place.")
-    if partners := _partners(looks):
+    if partners := _partners(comparisons):
         whole = later[partners[0]]
         return Change(crack, whole.after, whole.change, "It is now part of a crack whose figures are in another row.")
-    seen, gone = _seen_and_absent(looks)
+    seen, gone = _seen_and_absent(comparisons)
     if gone > _MOSTLY * seen:
         return Change(
             crack, None, "not seen", "The later photograph shows no line here. It may be repaired or covered."

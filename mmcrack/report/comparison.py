@@ -85,6 +85,7 @@ def write_comparison(folders: tuple[Path, Path], visits: tuple[Findings, Finding
 
 
 def _row(change: Change) -> dict[str, Any]:
+    """Return a change as a row of `changes.csv`, with its figures in pixels and, if it has a scale, in millimetres."""
     row: dict[str, Any] = dict(change=change.change, remark=change.remark)
     for name, crack in (("before", change.before), ("after", change.after)):
         if crack:
@@ -109,8 +110,8 @@ def _row(change: Change) -> dict[str, Any]:
 
 
 def _shown_pairs(pairs: Sequence[Pair], changes: Sequence[Change]) -> list[dict[str, Any]]:
-    """The pairs that show a change best, and then one for each later picture that is not shown yet."""
-    pair_of = {look: pair for pair in pairs for look in pair.later}
+    """Choose the pairs for the page: those that show a change best, then one for each later picture not yet shown."""
+    pair_of = {comparison: pair for pair in pairs for comparison in pair.later}
     chosen: dict[Pair, list[Change]] = {}
     for change in changes:
         if change.shown:
@@ -124,7 +125,7 @@ def _shown_pairs(pairs: Sequence[Pair], changes: Sequence[Change]) -> list[dict[
 
 
 def _write_pictures(entry: dict[str, Any], folders: tuple[Path, Path], out: Path) -> list[Path]:
-    """The later picture, and the earlier one laid over it."""
+    """Write a pair's earlier picture, warped to fit the later one, and the later picture. Return the two paths."""
     pair, small = entry["pair"], []
     views = pair.before.view, pair.after.view
     for folder, view in zip(folders, views, strict=True):
@@ -141,19 +142,20 @@ def _write_pictures(entry: dict[str, Any], folders: tuple[Path, Path], out: Path
 
 
 def _date_of(visit: Findings) -> str:
+    """Return the words for a visit's date: when it was photographed or, if that is unknown, processed."""
     taken = [picture.view.shot.taken[:10] for picture in visit.pictures if picture.view.shot.taken]
     return f"photographed {max(taken)}" if taken else f"processed {max((r.date for r in visit.inputs), default='')}"
 
 
-def _path_along(look: Comparison, points: np.ndarray) -> str:
-    """SVG path data through the crack's points with those indices."""
-    breaks = np.flatnonzero((np.diff(points) > 3) | (np.diff(look.line[points]) != 0)) + 1
-    return "".join(path_of(look.places[run]) for run in np.split(points, breaks) if len(run) > 1)
+def _path_along(comparison: Comparison, points: np.ndarray) -> str:
+    """Return SVG path data through the crack's points with those indices."""
+    breaks = np.flatnonzero((np.diff(points) > 3) | (np.diff(comparison.line[points]) != 0)) + 1
+    return "".join(path_of(comparison.places[run]) for run in np.split(points, breaks) if len(run) > 1)
 
 
-def _width_chart(look: Comparison, bins: int = 30) -> list[str]:
-    """The later and the earlier widths at the same points, as the points of two SVG polylines 100 wide and 30 high."""
-    widths = look.widths[:, ~np.isnan(look.widths).any(axis=0)]
+def _width_chart(comparison: Comparison, bins: int = 30) -> list[str]:
+    """Return the later and the earlier widths as the points of two SVG polylines, in a chart 100 wide and 30 high."""
+    widths = comparison.widths[:, ~np.isnan(comparison.widths).any(axis=0)]
     parts = np.array_split(widths, min(bins, max(widths.shape[1] // 8, 2)), axis=1)
     steps = np.stack([np.median(part, axis=1) for part in parts], axis=1) if widths.shape[1] > 1 else np.zeros((2, 2))
     across, heights = np.linspace(0, 100, steps.shape[1]), 30 - 28 * steps / max(steps.max(), 1e-9)

@@ -31,6 +31,7 @@ class CloseUp(NamedTuple):
 
 
 def close_up(view: View, crack: Crack) -> CloseUp | None:
+    """Return the square for a crack's close-up, or None if the crack's number is above `MOST_CLOSE_UPS`."""
     if crack.number > MOST_CLOSE_UPS:
         return None
     side = min(max(round(9 * crack.width_max_px), 64), view.width, view.height, 4000)
@@ -46,13 +47,13 @@ def overlay_file(view: View) -> str:
 
 
 def preview_file(view: View) -> str:
-    """A copy that keeps the page light. A small JPEG needs none."""
+    """Return the name of the view's small copy, which keeps the page quick to load. A small JPEG is its own preview."""
     is_light = max(view.width, view.height) <= PREVIEW_PX and view.files["picture"].endswith(".jpg")
     return view.files["picture"] if is_light else f"previews/{view.key}.jpg"
 
 
 def draw_picture(store: Store, picture: Picture, image: np.ndarray | None = None) -> list[str]:
-    """Write whichever of the picture's files are missing or out of date. Returns the names of them all.
+    """Write whichever of the picture's files are missing or out of date. Return the names of them all.
 
     `image` is the bare picture, if it has been read already.
     """

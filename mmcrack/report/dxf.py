@@ -16,9 +16,12 @@ _UNITS = {"metre": units.M, "foot": units.FT, "US survey foot": units.FT}
 
 
 def write_dxf(path: Path, picture: Picture, review: dict) -> None:
-    """A raster keeps its own grid. Any other picture is drawn in millimetres, seen square on, with y upwards."""
+    """Write the picture's cracks that have a scale as a DXF drawing.
+
+    A raster keeps its own grid. Any other picture is drawn in millimetres, as seen from straight ahead, with y upwards.
+    """
     classes = picture.classes
-    place, unit = _placing(picture)
+    place, unit = _drawing_coordinates(picture)
     drawing = ezdxf.new("R2010", units=unit)  # type: ignore[attr-defined]
     for name, colour in zip(classes.names, classes.colours, strict=True):
         drawing.layers.add(name).rgb = tuple(colour)  # type: ignore[assignment]
@@ -41,15 +44,15 @@ def write_dxf(path: Path, picture: Picture, review: dict) -> None:
         drawing.saveas(partial)
 
 
-def _placing(picture: Picture) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
-    """The function from pixels to the drawing's coordinates, and the unit of those."""
+def _drawing_coordinates(picture: Picture) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
+    """Return the function from pixels to the drawing's coordinates, and the unit of those coordinates."""
     scale, record = picture.scale, picture.view.grid
     assert scale is not None
     if record:
         from mmcrack.sources.grid import Grid
 
         grid = Grid.from_record(record)
-        # Degrees are no lengths, and a grid that the user has overruled is wrong.
+        # The grid is not used if its unit is not a length, or if the user has given another scale.
         if grid.unit in _UNITS and scale.description == record["description"]:
             return grid.to_own, _UNITS[grid.unit]
     return lambda pixels: scale.to_mm(pixels) * [1, -1], units.MM

@@ -12,15 +12,16 @@ from mmcrack.inspection.findings import Findings
 from mmcrack.inspection.pictures import Picture
 from mmcrack.report.tables import crack_row
 
-_DECIMALS = 10  # a hundredth of a millimetre
+_DECIMALS = 10  # of a degree: about a hundredth of a millimetre
 
 
 def is_on_earth(picture: Picture) -> bool:
+    """Say whether the picture has a longitude and a latitude, from its georeferencing or its GPS tags."""
     return bool(picture.view.grid["on_earth"]) if picture.view.grid else picture.view.shot.latitude is not None
 
 
 def write_geojson(path: Path, pictures: Iterable[Picture], findings: Findings, review: dict[str, Any]) -> None:
-    """One feature for each crack, with its row of `cracks.csv` as its properties."""
+    """Write one feature for each crack, with its row of `cracks.csv` as its properties."""
     graded = bool(findings.options.width_classes)
     features = [
         {"type": "Feature", "geometry": geometry, "properties": crack_row(picture, finding, graded)}
@@ -31,6 +32,7 @@ def write_geojson(path: Path, pictures: Iterable[Picture], findings: Findings, r
 
 
 def _geometries(picture: Picture) -> list[dict]:
+    """Return a GeoJSON geometry for each of the picture's cracks."""
     view = picture.view
     if not view.grid:  # the camera's place, which is all that is known
         return [{"type": "Point", "coordinates": [view.shot.longitude, view.shot.latitude]}] * len(picture.findings)

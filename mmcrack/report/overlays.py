@@ -9,15 +9,15 @@ from mmcrack.measure.cracks import Crack
 from mmcrack.measure.trace import runs
 from mmcrack.measure.width_classes import WidthClasses
 
-_MOST_NUMBERS = 100  # more would hide the picture; these are the widest
+_MOST_NUMBERS = 100  # only the widest cracks are numbered, as more numbers would hide the picture
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _THICKEST = 1000
 
 
 def draw_cracks(picture: np.ndarray, cracks: Sequence[Crack], classes: WidthClasses, zoom: float = 1.0) -> np.ndarray:
-    """A copy of the picture with each stretch of each crack drawn at its width, in the colour of its class.
+    """Return a copy of the picture with each stretch of each crack drawn at its width, in the colour of its class.
 
-    `zoom` is the size of `picture` over that of the picture in which the cracks were measured.
+    `zoom` is the size of `picture` divided by that of the picture in which the cracks were measured.
     """
     overlay, thinnest = picture.copy(), max(2, round(max(picture.shape) / 1200))
     for crack in reversed(cracks):
@@ -30,7 +30,7 @@ def draw_cracks(picture: np.ndarray, cracks: Sequence[Crack], classes: WidthClas
 
 
 def draw_numbers(overlay: np.ndarray, cracks: Sequence[Crack], zoom: float = 1.0) -> None:
-    """Ring the widest place of each of the widest cracks, and put its number beside the ring."""
+    """Draw a ring round the widest place of each of the widest cracks, with the crack's number beside it."""
     unit = max(max(overlay.shape[:2]) / (1100 if len(cracks) < 25 else 1800), 0.7)
     size, weight, gap = 0.6 * unit, max(round(unit), 1), round(3 * unit)
     taken: list[np.ndarray] = []

@@ -1,4 +1,4 @@
-"""`report.html`."""
+"""Writing `report.html`."""
 
 import math
 from collections import defaultdict
@@ -24,7 +24,7 @@ MOST_ROWS = 1000  # a browser lays out longer tables slowly; each picture lists 
 def write_report(
     path: Path, findings: Findings, summary: dict[str, Any], notes: Sequence[str], written: Collection[str]
 ) -> None:
-    """`written` holds the names of the other outputs, so that the page can link to them."""
+    """Write the report's page. `written` holds the names of the other outputs, so that the page can link to them."""
     options, by_input = findings.options, findings.pictures_by_input
     messages = [(record, message_of(record, by_input[record.name])) for record in findings.inputs]
     elements: dict[str, list[Picture]] = defaultdict(list)
@@ -41,11 +41,11 @@ def write_report(
         .render(
             options=options,
             summary=summary,
-            parts=[_part(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
+            parts=[_unit_section(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
             elements=elements,
             problems=[(record, message) for record, message in messages if message],
             notes=notes,
-            videos=[_video(record, by_input[record.name]) for record in findings.inputs if record.video],
+            videos=[_video_section(record, by_input[record.name]) for record in findings.inputs if record.video],
             downloads=[name for name in sorted(written) if "/" not in name and name != path.name],
             method=method,
             standard=STANDARDS.get(options.standard or ""),
@@ -60,7 +60,8 @@ def write_report(
     write_text(path, page)
 
 
-def _part(findings: Findings, classes: WidthClasses) -> dict[str, Any]:
+def _unit_section(findings: Findings, classes: WidthClasses) -> dict[str, Any]:
+    """Return the template's values for the part of the page that covers one unit, pixels or millimetres."""
     cracks = [crack for crack in findings.cracks if crack.unit == classes.unit]
     pictures = [picture for picture in findings.pictures if picture.classes.unit == classes.unit]
     by_element: dict[str, list[PhysicalCrack]] = {picture.view.element: [] for picture in pictures}
@@ -81,12 +82,14 @@ def _part(findings: Findings, classes: WidthClasses) -> dict[str, Any]:
 
 
 def _figures(cracks: Sequence[PhysicalCrack], classes: WidthClasses) -> dict[str, Any]:
+    """Return the cracks' count, total length, length in each class and greatest width."""
     lengths = sum((crack.length_by_class for crack in cracks), np.zeros(len(classes.names)))
     widest = max((crack.width_max for crack in cracks), default=0)
     return dict(count=len(cracks), length=lengths.sum(), lengths=lengths.tolist(), widest=widest)
 
 
-def _video(record: Any, pictures: list[Picture]) -> dict[str, Any]:
+def _video_section(record: Any, pictures: list[Picture]) -> dict[str, Any]:
+    """Return the template's values for one video, whose key frames are `pictures`."""
     cracks = physical_cracks(pictures)
     unit = "mm" if any(picture.scale for picture in pictures) else "px"
     return dict(
@@ -100,7 +103,10 @@ def _video(record: Any, pictures: list[Picture]) -> dict[str, Any]:
 
 
 def _histogram(widths: np.ndarray, classes: WidthClasses, bars: int = 12) -> dict[str, Any]:
-    """Bars of a round width, stacked by class. The last takes in all that is wider, so one gap cannot flatten it."""
+    """Return a histogram of the widths, with a round step and with bars stacked by class.
+
+    The last bar holds all the wider cracks, so that one very wide crack cannot squeeze the others into a single bar.
+    """
     rough = max(float(np.percentile(widths, 97)), 1e-3) / (bars - 2)
     power = 10 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)

@@ -1,4 +1,4 @@
-"""From the store, and nothing else, to every output in the results folder."""
+"""Writing every output in the results folder from what the store holds."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -41,11 +41,12 @@ class Rendered:
 
 
 def export_names(exports: Sequence[str]) -> list[str]:
+    """Return the name of the file or folder that each kind of export writes."""
     return [_EXPORT_NAMES[kind] for kind in exports]
 
 
 class _Outputs:
-    """Writes files so that one that fails, such as a table that is open in Excel, does not cost the others."""
+    """Keeps track of the files written. One that fails, such as a table open in Excel, does not stop the others."""
 
     def __init__(self, store: Store, failures: list[str]) -> None:
         self.store, self.failures = store, failures
@@ -53,6 +54,7 @@ class _Outputs:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Any]:
+        """Give the path of the output `name` to the block. If writing fails, record a message and do not raise."""
         self.used.add(name)
         self.store.note_written([name])
         try:
@@ -92,11 +94,14 @@ def render(store: Store) -> Rendered:
 
 
 def _draw_all(pictures: Sequence[Picture], outputs: _Outputs) -> None:
+    """Write every picture's overlay, preview and close-ups, on several threads."""
     scheduler = Scheduler()
 
     def draw(picture: Picture) -> list[str]:
         try:
-            with scheduler.limit_memory(picture.view.width * picture.view.height // 3):  # a third of detection's needs
+            with scheduler.limit_memory(
+                picture.view.width * picture.view.height // 3
+            ):  # a third of what detection needs
                 return draw_picture(outputs.store, picture)
         except (OSError, InputError) as error:
             outputs.failures.append(f"The overlay of {picture.view.title} was not drawn: {error}")
@@ -106,6 +111,7 @@ def _draw_all(pictures: Sequence[Picture], outputs: _Outputs) -> None:
 
 
 def _write_exports(rendered: Rendered, sheets: dict[str, tables.Table], outputs: _Outputs) -> None:
+    """Write each raster's GeoJSON file, and the exports that the user has asked for."""
     findings, review, exports = rendered.findings, rendered.summary["review"], rendered.findings.options.exports
     for picture in findings.pictures:
         if picture.view.grid:
@@ -130,6 +136,7 @@ def _write_exports(rendered: Rendered, sheets: dict[str, tables.Table], outputs:
 
 
 def _rescale_videos(findings: Findings, outputs: _Outputs) -> None:
+    """Update each video's table of frames to its current scale, unless that scale came from a marker."""
     videos = [record for record in findings.inputs if record.video and not record.video["by_marker"]]
     listed = match_scales(findings.options.scales, findings.pictures_by_input)[0] if videos else {}
     for record in videos:
@@ -139,6 +146,7 @@ def _rescale_videos(findings: Findings, outputs: _Outputs) -> None:
 
 
 def _notes(findings: Findings, store: Store) -> list[str]:
+    """Return what the user should know about the whole inspection, such as missing scales and skipped files."""
     options, notes = findings.options, []
 
     def note(text: str, pictures: list[Picture]) -> None:

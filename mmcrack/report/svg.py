@@ -13,13 +13,13 @@ _PROFILE_BARS = 40
 
 
 def path_of(points: np.ndarray) -> str:
-    """Path data through the (N, 2 or more) points, with as few of them as keep it within half a pixel."""
+    """Return path data through the (N, 2 or more) points, simplified to within half a pixel."""
     fewer = cv2.approxPolyDP(np.ascontiguousarray(points[:, :2], np.float32), 0.5, False).ravel().astype(float) + 0.5
     return "M" + " ".join(f"{value:g}" for value in fewer.round(0 if fewer.max() > 99_999 else 1).tolist())
 
 
 def coloured_paths(crack: Crack, classes: WidthClasses) -> dict[str, str]:
-    """For each class's colour, the path data of the crack's stretches in that class."""
+    """Return, for each class's colour, the path data of the crack's stretches in that class."""
     paths: dict[str, str] = defaultdict(str)
     for index, points in runs(crack.trace, classes.index(crack.stretch_widths)):
         paths[classes.css_colours[index]] += path_of(points)
@@ -27,7 +27,7 @@ def coloured_paths(crack: Crack, classes: WidthClasses) -> dict[str, str]:
 
 
 def width_bar(crack: Crack) -> str:
-    """Path data for a bar across the widest place, as long as the width. It ends in two strokes along the edges."""
+    """Return path data for a bar across the crack's widest place, with a short stroke along the edge at each end."""
     along, middle = crack.trace.tangents[crack.widest], np.array([crack.widest_x, crack.widest_y]) + 0.5
     across, tick = along[::-1] * [-1, 1] * crack.width_max_px / 2, along * max(crack.width_max_px * 0.7, 5)
     left, right = middle - across, middle + across
@@ -36,7 +36,10 @@ def width_bar(crack: Crack) -> str:
 
 
 def width_profile(crack: Crack, classes: WidthClasses) -> dict[str, str]:
-    """The width along the crack, one branch after another, as a bar chart 40 wide and 20 high, by colour."""
+    """Return a bar chart of the width along the crack, as path data for each colour.
+
+    The chart is 40 wide and 20 high. The branches follow one after another.
+    """
     passed = crack.stretch_lengths.cumsum()
     widths = crack.stretch_widths[
         np.searchsorted(passed, (np.arange(_PROFILE_BARS) + 0.5) / _PROFILE_BARS * passed[-1])

@@ -19,7 +19,7 @@ from mmcrack.measure.cracks import Crack
 from mmcrack.measure.width_classes import WidthClasses
 
 _FIGURES = [field.name for field in dataclasses.fields(Crack) if field.repr and field.name != "number"]
-# Later columns follow the first release's, so that a spreadsheet built on those keeps its places.
+# Newer columns come after those of the first release, so that spreadsheets built on the old positions still work.
 _LATER = ("uncertainty", "confidence", "pattern", "network")
 _FIRST_FIGURES = [name for name in _FIGURES if not any(word in name for word in _LATER)]
 _SHOT = ["taken", "latitude", "longitude", "camera"]
@@ -31,6 +31,7 @@ class Table(NamedTuple):
 
 
 def crack_row(picture: Picture, finding: Finding, graded: bool) -> dict[str, Any]:
+    """Return a finding as a row of `cracks.csv`. If `graded`, a crack with a scale also gets its width classes."""
     crack, edit, classes = finding.crack, finding.edit, picture.classes
     row = {"image": picture.view.input, "crack": crack.number} | rounded(
         {name: getattr(crack, name) for name in _FIGURES}
@@ -49,7 +50,7 @@ def _class_columns(classes: WidthClasses) -> list[str]:
 
 
 def crack_table(findings: Findings, rejected: bool = False) -> Table:
-    """A row for each crack in each picture, or for each one that a person has rejected."""
+    """Return a row for each crack in each picture or, with `rejected`, for each one that a person has rejected."""
     bounds = findings.options.width_classes
     columns = ["image", "crack", *_FIRST_FIGURES, *["width_class"] * bool(bounds), "id"]
     columns += [name for name in _FIGURES if name not in _FIRST_FIGURES] + ["review", "reviewer", "note"]
@@ -66,7 +67,7 @@ def crack_table(findings: Findings, rejected: bool = False) -> Table:
 
 
 def image_table(findings: Findings) -> Table:
-    """A row for each input. A video's totals count each of its cracks once."""
+    """Return a row for each input. A video's totals count each of its cracks once."""
     columns = ["image", "kind", "status", "message", "width", "height", "scale", *total_columns(findings.has_scale)]
     columns += ["mask", *_SHOT, "element", "location", "reviewed"]
     rows = (_image_row(record, findings.pictures_by_input[record.name]) for record in findings.inputs)
@@ -74,6 +75,7 @@ def image_table(findings: Findings) -> Table:
 
 
 def _image_row(record: InputRecord, pictures: list[Picture]) -> dict[str, Any]:
+    """Return one input's row of `images.csv`."""
     row: dict[str, Any] = dict(image=record.name, kind=record.kind, status=record.status)
     row["message"] = message_of(record, pictures)
     if not pictures:
@@ -91,7 +93,7 @@ def _image_row(record: InputRecord, pictures: list[Picture]) -> dict[str, Any]:
 
 
 def message_of(record: InputRecord, pictures: list[Picture]) -> str:
-    """All that the user should know about one input."""
+    """Return all the messages about one input and its pictures as one text."""
     parts = [record.message, *(picture.view.message for picture in pictures)]
     if any(picture.view.mask_origin == "repainted" for picture in pictures):
         parts.append("Its mask was repainted, and is measured as it stands. Delete the mask to have the model's again.")
@@ -99,7 +101,7 @@ def message_of(record: InputRecord, pictures: list[Picture]) -> str:
 
 
 def summary(findings: Findings) -> dict[str, Any]:
-    """The report's headline figures, with each physical crack counted once."""
+    """Return the report's headline figures, with each physical crack counted once."""
     cracks, bounds, pictures = findings.cracks, findings.options.width_classes, findings.pictures
     figures = physical_totals(cracks, findings.has_scale)
     if findings.has_scale:
@@ -121,7 +123,7 @@ def summary(findings: Findings) -> dict[str, Any]:
 
 
 def review_counts(findings: Findings) -> dict[str, Any]:
-    """What a person did, in physical cracks, and who."""
+    """Count the physical cracks with each verdict and the reviewed pictures, and name the people and the site."""
     every = [finding for picture in findings.pictures for finding in picture.findings + picture.rejected]
     verdicts = Counter(verdict for _, verdict in {(finding.id, finding.edit.review) for finding in every})
     counts = {verdict: verdicts[verdict] for verdict in ("accepted", "rejected", "added", "edited")}

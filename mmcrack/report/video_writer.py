@@ -1,4 +1,4 @@
-"""H.264 in MP4, with each frame at its own time."""
+"""Writing video as H.264 in MP4, with each frame at its own time."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +11,8 @@ _TICKS_PER_SECOND = 90_000
 
 
 class VideoWriter:
+    """Writes RGB frames to an MP4 file. Call `write` for each frame, and then `close`."""
+
     def __init__(self, path: Path, rate: float) -> None:
         # The file is written in fragments, so that it plays however the run ends. Closing it makes it a plain MP4.
         layout = {"movflags": "+hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
@@ -23,6 +25,7 @@ class VideoWriter:
         self.frames = 0
 
     def write(self, image: np.ndarray, time: float) -> None:
+        """Add an RGB frame that is shown from `time`, in seconds. The first frame sets the video's size."""
         if self.frames == 0:
             self._configure(*image.shape[:2])
         height, width = self._stream.codec_context.height, self._stream.codec_context.width
@@ -36,10 +39,11 @@ class VideoWriter:
         self.frames += 1
 
     def close(self, end_time: float) -> None:
+        """Finish the file. The last frame lasts until `end_time`, in seconds."""
         with self._container:
             if self.frames:
                 self._mux(self._stream.encode(None))
-                self._release(round(end_time * _TICKS_PER_SECOND))
+                self._write_held(round(end_time * _TICKS_PER_SECOND))
 
     def _configure(self, height: int, width: int) -> None:
         codec = self._stream.codec_context
@@ -48,11 +52,13 @@ class VideoWriter:
         codec.colorspace = 6  # BT.601, which is what OpenCV converts to
 
     def _mux(self, packets: list[av.Packet]) -> None:
+        """Write the packets, but hold back the last: its duration is known only when the next one comes."""
         for packet in packets:
-            self._release(packet.pts or 0)
+            self._write_held(packet.pts or 0)
             self._held = packet
 
-    def _release(self, until: int) -> None:
+    def _write_held(self, until: int) -> None:
+        """Write the packet that was held back, with a duration that ends at the tick `until`."""
         if self._held is not None:
             self._held.duration = max(until - (self._held.pts or 0), 1)
             self._container.mux(self._held)

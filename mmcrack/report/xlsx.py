@@ -14,7 +14,10 @@ _MOST_ROWS = 1_048_575  # Excel's limit, less the heading
 
 
 def write_xlsx(path: Path, summary: Mapping[str, Any], tables: Mapping[str, Table]) -> None:
-    """Text is written as text, so that no name or note can become a formula or a link."""
+    """Write a workbook with a sheet for the summary and one for each table.
+
+    Text is always written as text, so that no name or note can become a formula or a link.
+    """
     figures = Table(["figure", "value"], [dict(figure=name, value=value) for name, value in _flattened(summary)])
     if any(len(table.rows) > _MOST_ROWS for table in tables.values()):
         raise InputError(f"A sheet holds at most {_MOST_ROWS:,} rows. The CSV files have them all.")
@@ -40,6 +43,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
 
 
 def _flattened(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield a (name, value) pair for each figure, including those inside dictionaries and lists."""
     for name, value in figures.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{name}: ")

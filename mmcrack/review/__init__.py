@@ -1,1 +1,1 @@
-"""The local page on which a person puts an inspection right."""
+"""The local web page on which a person checks and corrects an inspection."""

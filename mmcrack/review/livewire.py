@@ -15,9 +15,9 @@ from mmcrack.measure.sampling import array_sampler
 from mmcrack.measure.trace import Trace
 
 _SHORTEST_PX, _LONGEST_PX = 4, 8000
-_COARSE_CELLS = 60_000  # of the first search, which finds the corridor for the second
+_COARSE_CELLS = 60_000  # the size of the first, coarse search, which finds the corridor for the second
 _MODEL_PIXELS = 700_000
-_WIDEST_LINE_PX = 21  # a wider crack is left to the model
+_WIDEST_LINE_PX = 21  # a wider crack is found by the model alone, not by its darkness
 
 
 def follow_crack(
@@ -52,7 +52,7 @@ def follow_crack(
 
 
 def _crack_likeness(grey: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """A uint8 map that is high on thin dark lines, and along the middle of what the model marks."""
+    """Return a uint8 map that is high on thin dark lines, and along the middle of what the model marks."""
     smooth = cv2.GaussianBlur(grey, (0, 0), 1.0)
     surface = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((_WIDEST_LINE_PX,) * 2, np.uint8))
     darkness = cv2.divide(cv2.subtract(surface, smooth), cv2.max(surface, 30), scale=255)
@@ -63,7 +63,7 @@ def _crack_likeness(grey: np.ndarray, probability: np.ndarray) -> np.ndarray:
 
 
 def _snapped(likeness: np.ndarray, place: np.ndarray, reach: float) -> np.ndarray:
-    """The most crack-like pixel near the place. A nearer one is preferred."""
+    """Return the (x, y) of the most crack-like pixel near the place. A nearer one is preferred."""
     centre = np.rint(place).clip(0, np.array(likeness.shape[::-1]) - 1).astype(int)
     radius = int(min(reach, 60))
     left, top = np.maximum(centre - radius, 0)
@@ -74,7 +74,10 @@ def _snapped(likeness: np.ndarray, place: np.ndarray, reach: float) -> np.ndarra
 
 
 def _cheapest_path(likeness: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """Search the whole of a small map. In a large one, search only a corridor that a coarser search has found."""
+    """Return the most crack-like (N, 2) path from `start` to `stop`.
+
+    A small map is searched whole. In a large one, only a corridor that a coarser search has found is searched.
+    """
     step = int(np.ceil((likeness.size / _COARSE_CELLS) ** 0.5))
     if step == 1:
         return _search(likeness, np.arange(likeness.size), start, stop)
@@ -89,7 +92,7 @@ def _cheapest_path(likeness: np.ndarray, start: np.ndarray, stop: np.ndarray) ->
 
 
 def _search(likeness: np.ndarray, pixels: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """The (N, 2) cheapest path of x and y through the `pixels`, which are sorted flat indices."""
+    """Return the (N, 2) cheapest path of x and y through the `pixels`, which are sorted flat indices."""
     width, count = likeness.shape[1], len(pixels)
     cost, column = 1 / (likeness.ravel()[pixels] / 255 + 0.08) ** 2, pixels % width
     moves = np.array([(1, 0), (-1, 1), (0, 1), (1, 1)])

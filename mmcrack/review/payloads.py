@@ -1,4 +1,4 @@
-"""Pictures and cracks as the review page is sent them."""
+"""The descriptions of pictures and cracks that the server sends to the review page."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from mmcrack.report import svg
 
 
 def overview(picture: Picture) -> dict[str, Any]:
-    """Enough to list the picture, to order it, and to count what a filter would reject."""
+    """Return what the page needs to list and sort the picture, and to count what a filter would reject."""
     view = picture.view
     return dict(
         key=view.key,
@@ -19,11 +19,12 @@ def overview(picture: Picture) -> dict[str, Any]:
         element=view.element,
         unit=picture.classes.unit,
         reviewed=picture.is_reviewed,
-        cracks=[_brief(finding) for finding in picture.findings],
+        cracks=[_crack_overview(finding) for finding in picture.findings],
     )
 
 
-def _brief(finding: Finding) -> dict[str, Any]:
+def _crack_overview(finding: Finding) -> dict[str, Any]:
+    """Return what the page needs to list and filter a crack."""
     crack = finding.crack
     return dict(
         own=finding.own_id,
@@ -36,7 +37,7 @@ def _brief(finding: Finding) -> dict[str, Any]:
 
 
 def detail(picture: Picture, overlaps: Sequence[Overlap], pictures: Mapping[str, Picture]) -> dict[str, Any]:
-    """All that is needed to draw and edit one picture."""
+    """Return all that the page needs to draw and edit one picture."""
     view, classes = picture.view, picture.classes
     partners = [(o.second if o.first == view.key else o.first, o) for o in overlaps if view.key in (o.first, o.second)]
     return overview(picture) | dict(
@@ -47,7 +48,7 @@ def detail(picture: Picture, overlaps: Sequence[Overlap], pictures: Mapping[str,
         own_scale=picture.entries.get("scale"),
         location=picture.entries.get("location", ""),
         legend=list(zip(classes.names, classes.css_colours, strict=True)),
-        cracks=[_whole(picture, finding) for finding in picture.findings + picture.rejected],
+        cracks=[_crack_detail(picture, finding) for finding in picture.findings + picture.rejected],
         overlaps=[
             dict(key=key, title=pictures[key].view.title, apart=o.second in pictures[o.first].entries.get("apart", ()))
             for key, o in partners
@@ -55,9 +56,10 @@ def detail(picture: Picture, overlaps: Sequence[Overlap], pictures: Mapping[str,
     )
 
 
-def _whole(picture: Picture, finding: Finding) -> dict[str, Any]:
+def _crack_detail(picture: Picture, finding: Finding) -> dict[str, Any]:
+    """Return all that the page needs to draw and edit one crack."""
     crack = finding.crack
-    return _brief(finding) | dict(
+    return _crack_overview(finding) | dict(
         number=crack.number,
         note=finding.edit.note,
         gauge_mm=finding.edit.gauge_mm,

@@ -30,11 +30,8 @@ from mmcrack.review.payloads import detail
 from mmcrack.review.session import Conflict, Session
 
 _STATIC = {path.name: path for path in [*(Path(__file__).parent / "static").iterdir(), TEMPLATES / "panzoom.js"]}
-_TYPES = {
-    ".js": "text/javascript",
-    ".css": "text/css",
-    ".html": "text/html; charset=utf-8",
-}  # Windows may say otherwise
+# Listed here because on Windows `mimetypes` may give the wrong type for these.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html; charset=utf-8"}
 _LARGEST_REQUEST = 10_000_000
 _LARGEST_REGION_PX = 2600
 _CHUNK = 2**20
@@ -46,7 +43,7 @@ _HEADERS = {
 
 
 class ReviewServer(ThreadingHTTPServer):
-    """Call `serve_forever`, and open `address` in a browser. Port 0 takes any free one."""
+    """The server of one review. Call `serve_forever`, and open `address` in a browser. Port 0 takes any free port."""
 
     def __init__(self, session: Session, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
@@ -67,6 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        """Check the token, `Host` and `Origin`, and answer a GET or a POST. Errors are sent as JSON."""
         address = urlsplit(self.path)
         token, _, route = unquote(address.path, errors="surrogateescape")[1:].partition("/")
         origin = self.headers.get("Origin")
@@ -90,15 +88,16 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def _get(self, kind: str, name: str, query: dict[str, str]) -> None:
+        """Send a file of the page, the latest changes, a picture's details or pixels, or an output file."""
         session = self.server.session
         if not name and (kind or "index.html") in _STATIC:
             self._send_file(_STATIC[kind or "index.html"])
         elif kind == "changes":
-            with session.turn:
+            with session.lock:
                 session.catch_up()
                 self._send_json(session.changes_since(int(query["seen"])))
         elif kind == "detail":
-            with session.turn:
+            with session.lock:
                 picture = session.picture(name)
                 self._send_json(detail(picture, session.overlaps, session.pictures))
         elif kind in ("picture", "preview"):
@@ -112,6 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is nothing at this address.")
 
     def _post(self, route: str) -> None:
+        """Do an action, an undo, a redo or the final report, and send what has changed since the page last asked."""
         session, size = self.server.session, int(self.headers["Content-Length"])
         if not 0 <= size <= _LARGEST_REQUEST:
             raise InputError("The request is too large.")
@@ -121,7 +121,7 @@ class _Handler(BaseHTTPRequestHandler):
         if route == "warm":  # the page has opened a tool that follows cracks, so make its first click quick
             view = session.picture(request["picture"]).view
             threading.Thread(target=lambda: (session.bare_picture(view.files["picture"]), session.predictor)).start()
-        with session.turn:
+        with session.lock:
             session.catch_up()
             if route in ("undo", "redo"):
                 answer = dict(show=session.undo_or_redo(route == "undo", seen))
@@ -138,7 +138,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(answer | session.changes_since(seen))
 
     def _send_region(self, key: str, corners: np.ndarray) -> None:
-        """A part of a raster, which is too large to send whole."""
+        """Send a part of a picture as a JPEG. A raster is too large to send whole."""
         view = self.server.session.picture(key).view
         if not (box := box_around(corners.reshape(2, 2) - [[0], [1]], 0, view)):
             raise InputError("That is outside the picture.")
@@ -146,6 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(encode_image(read(box, shrunk_size(box[:1:-1], _LARGEST_REGION_PX)), ".jpg"), "image/jpeg")
 
     def _send_result(self, name: str) -> None:
+        """Send a file of the results folder, but never one outside it."""
         folder = self.server.session.store.folder.resolve()
         path = (folder / name).resolve()
         if path.is_relative_to(folder) and path.is_file():
@@ -154,18 +155,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is nothing at this address.")
 
     def _send_file(self, path: Path) -> None:
-        """A browser can seek in a video only if it may ask for the rest of the file from any byte."""
+        """Send a file, or the rest of it from the byte asked for. A browser needs that to seek in a video."""
         with path.open("rb") as file:
             status = path.stat()
             size, tag = status.st_size, f'"{status.st_size}-{status.st_mtime_ns}"'
             headers = {"Accept-Ranges": "bytes", "ETag": tag, "Cache-Control": "no-cache"}
             kind = _TYPES.get(path.suffix) or mimetypes.guess_type(path.name)[0] or "application/octet-stream"
             if self.headers.get("If-None-Match") == tag:
-                return self._start(HTTPStatus.NOT_MODIFIED, kind, size, headers)
+                return self._send_headers(HTTPStatus.NOT_MODIFIED, kind, size, headers)
             wanted = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
             if start := file.seek(int(wanted[1])) if wanted and int(wanted[1]) < size else 0:
                 headers["Content-Range"] = f"bytes {start}-{size - 1}/{size}"
-            self._start(HTTPStatus.PARTIAL_CONTENT if start else HTTPStatus.OK, kind, size - start, headers)
+            self._send_headers(HTTPStatus.PARTIAL_CONTENT if start else HTTPStatus.OK, kind, size - start, headers)
             while chunk := file.read(_CHUNK):
                 self.wfile.write(chunk)
 
@@ -177,10 +178,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._send_json(dict(error=message), status)
 
     def _send(self, contents: bytes, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
-        self._start(status, kind, len(contents), {"Cache-Control": "no-store"})
+        self._send_headers(status, kind, len(contents), {"Cache-Control": "no-store"})
         self.wfile.write(contents)
 
-    def _start(self, status: HTTPStatus, kind: str, size: int, headers: dict[str, str]) -> None:
+    def _send_headers(self, status: HTTPStatus, kind: str, size: int, headers: dict[str, str]) -> None:
         self.send_response(status)
         closing = {"Connection": "close"} if self.close_connection else {}
         for name, value in (_HEADERS | headers | closing | {"Content-Type": kind, "Content-Length": str(size)}).items():

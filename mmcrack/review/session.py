@@ -1,4 +1,4 @@
-"""An inspection that is open for review: what the page shows of it, kept in step with the store."""
+"""An inspection that is open for review: what the page shows of it, kept up to date with the store."""
 
 import threading
 from collections.abc import Collection, Mapping
@@ -26,15 +26,15 @@ class Conflict(InputError):
 
 
 class Session:
-    """Hold `turn` while using it.
+    """The state of one review. Hold `lock` while using it.
 
     Attributes:
         revision: rises with every change. A page sends the latest that it has seen along with each request.
-        report_is_stale: something was edited since the report was last written.
+        report_is_stale: whether something was edited since the report was last written.
     """
 
     def __init__(self, store: Store) -> None:
-        self.store, self.turn = store, threading.RLock()
+        self.store, self.lock = store, threading.RLock()
         self.revision, self.report_is_stale = 0, False
         self.changed_at: dict[str, int] = {}
         self.pictures: dict[str, Picture] = {}
@@ -58,11 +58,13 @@ class Session:
             self.changed_at = dict.fromkeys([*self.pictures, WHOLE_INSPECTION], self.revision)
 
     def picture(self, key: str) -> Picture:
+        """Return the picture `key`. Raise a `Conflict` if it has gone."""
         if key not in self.pictures:
             raise Conflict("That picture is no longer in this inspection.")
         return self.pictures[key]
 
     def finding(self, key: str, own_id: str) -> Finding:
+        """Return a crack of the picture `key`, rejected or not. Raise a `Conflict` if it has gone."""
         picture = self.picture(key)
         for finding in picture.findings + picture.rejected:
             if finding.own_id == own_id:
@@ -70,14 +72,15 @@ class Session:
         raise Conflict("That crack has been changed elsewhere.")
 
     def sightings(self, ids: Collection[str]) -> list[tuple[str, Finding]]:
-        """Every row of these physical cracks, with the key of its picture."""
+        """Return every finding of these physical cracks, with the key of its picture."""
         return [(key, f) for key, p in self.pictures.items() for f in p.findings + p.rejected if f.id in ids]
 
     def overlapping(self, key: str) -> list[tuple[str, np.ndarray]]:
+        """Return the keys of the pictures that overlap this one, each with the homography from this one to it."""
         return self._neighbours.get(key, [])
 
     def save(self, changes: Mapping[str, Edits], seen: int) -> None:
-        """Store one step, unless it touches what has changed since the revision that the page has `seen`."""
+        """Store one step. Raise a `Conflict` if it touches what has changed since the revision `seen` by the page."""
         if any(self.changed_at.get(key, 0) > seen for key in changes):
             raise Conflict("This was changed in another tab, so your edit was not made. It is now shown as it stands.")
         if changes:
@@ -85,10 +88,10 @@ class Session:
             self._refresh({key: set(edits.entries) for key, edits in changes.items()})
 
     def undo_or_redo(self, undo: bool, seen: int) -> str | None:
-        """Returns the key of a picture that it changed."""
+        """Undo or redo one step. Return the key of a picture that this changed, if there is one."""
         if seen != self.revision:
             raise Conflict("Another tab has made changes since. They are now shown; try again if you mean to.")
-        step = edit_log.steps_at_hand(self.store)[not undo]
+        step = edit_log.next_undo_and_redo(self.store)[not undo]
         if step is None:
             raise InputError(f"There is nothing to {'undo' if undo else 'redo'}.")
         touched: dict[str, set[str]] = {}
@@ -98,7 +101,10 @@ class Session:
         return next((key for key in touched if key in self.pictures), None)
 
     def _refresh(self, touched: Mapping[str, set[str]]) -> None:
-        """Work out again the pictures whose subjects were `touched`. Scales and joins reach further than cracks."""
+        """Work out again the pictures whose subjects were `touched`, and raise the revision.
+
+        A change to a scale or an overlap affects the whole group of overlapping pictures.
+        """
         keys = touched.keys() & self.pictures.keys()
         if any(subjects & {"scale", "apart"} for subjects in touched.values()):
             keys = keys.union(*(group for group in groups_of(self.overlaps) if not keys.isdisjoint(group)))
@@ -111,6 +117,7 @@ class Session:
         self.changed_at |= dict.fromkeys([*keys, *touched], self.revision)
 
     def _reload(self, keys: Collection[str] | None) -> None:
+        """Read the pictures `keys`, or all of them, from the store again."""
         findings = load_findings(self.store, keys)
         self.options, self.about = findings.options, findings.about
         self.pictures |= {picture.view.key: picture for picture in findings.pictures}
@@ -119,7 +126,10 @@ class Session:
         self._neighbours = neighbours_of(joined)
 
     def _rebuild(self, key: str) -> None:
-        """Counting a long video again would be slow, so rows keep the ids that they share until the report is made."""
+        """Apply a picture's edits again, without counting its cracks against the other pictures.
+
+        Counting a long video again would be slow, so findings keep their shared ids until the report is made.
+        """
         old, edits = self.pictures[key], edit_log.read_edits(self.store, key)[key]
         new = self.pictures[key] = make_picture(old.view, self.store.traces(key), edits, old.scale, self.options)
         before = {finding.own_id: finding for finding in old.findings + old.rejected}
@@ -131,8 +141,8 @@ class Session:
                 )
 
     def changes_since(self, seen: int) -> dict[str, Any]:
-        """What a page that has `seen` a revision needs in order to be up to date."""
-        undoable, redoable = edit_log.steps_at_hand(self.store)
+        """Return what a page that has `seen` a revision needs in order to be up to date."""
+        undoable, redoable = edit_log.next_undo_and_redo(self.store)
         return dict(
             revision=self.revision,
             is_whole=seen < self.loaded_at,
