@@ -3,17 +3,15 @@
 import json
 import shutil
 import statistics
+import subprocess
 import sys
-from unittest import mock
+from pathlib import Path
 
 import speed_inputs as inputs
-import torch
 from yardstick import MMCRACK, Cost, best_of, run_process
 
-from mmcrack.apis.config import build_model, load_config
+from mmcrack import Predictor
 from mmcrack.engine.device import has_bfloat16
-from mmcrack.engine.memory import reuse_freed_memory
-from mmcrack.inference.runtime import OnnxModel
 from mmcrack.synthetic.scenes import cracked_concrete
 
 RUN = inputs.FOLDER / "run"
@@ -54,23 +52,46 @@ def families():
         yield "`export`", run_process(MMCRACK, "export", config, checkpoint, "--out", RUN / "model.onnx")
 
 
+# Each variant runs in a process of its own, since the allocator's setting cannot be taken back.
+_PASSES = """
+import sys, torch
+from yardstick import best_of
+from mmcrack.apis.config import build_model, load_config
+from mmcrack.engine.cpu_convolutions import speed_up_convolutions
+from mmcrack.engine.memory import reuse_freed_memory
+model, picture = build_model(load_config("scrwkv_4l_tut")), torch.randn(1, 3, 512, 512)
+if "memory" in sys.argv:
+    reuse_freed_memory()
+if "convolutions" in sys.argv:
+    speed_up_convolutions(model)
+def step(bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        loss = model(picture).float().mean()
+    loss.backward()
+with torch.no_grad():
+    print(best_of(12, lambda: model(picture)).seconds)
+for bfloat16 in (False, True)[: 1 + ("bfloat16" in sys.argv)]:
+    print(best_of(4, lambda: step(bfloat16)).seconds)
+"""
+_VARIANTS = {
+    "plain": [],
+    "with `engine/memory.py`": ["memory"],
+    "with that and the CPU convolutions, as the commands run": ["memory", "convolutions"],
+}
+
+
 def scrwkv():
     data = inputs.dataset(4, 0, 0, (512, 512))
     for flags in [(), ("--amp",)] if has_bfloat16() else [()]:
         _, step, waiting = _train("scrwkv_4l_tut", data, 12, *flags)
         yield f"SCRWKV, 512 x 512: {' '.join(['a training step', *flags])}, of which {waiting:.0%} waits for data", step
-    reuse_freed_memory()
-    model, picture = build_model(load_config("scrwkv_4l_tut")), torch.randn(1, 3, 512, 512)
-    yield "forward and backward alone", best_of(4, lambda: model(picture).mean().backward())
-    with mock.patch("mmcrack.models.layers.convolutions._runs_on_cpu", lambda x: False):
-        yield "the same on stock convolutions", best_of(3, lambda: model(picture).mean().backward())
-    with torch.no_grad():
-        yield "forward, in PyTorch", best_of(6, lambda: model(picture))
-        if has_bfloat16():
-            with torch.autocast("cpu", torch.bfloat16):
-                yield "forward, in PyTorch, bfloat16", best_of(2, lambda: model(picture))
-    exported, image = OnnxModel("scrwkv"), cracked_concrete((512, 512), 1)[0]
-    yield "forward, in ONNX Runtime", best_of(5, lambda: exported(image))
+    for variant, words in _VARIANTS.items():
+        command = [sys.executable, "-c", _PASSES, *words, *["bfloat16"] * has_bfloat16()]
+        seconds = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=True).stdout.split()
+        for what, time in zip(("forward", "forward and backward", "the same in bfloat16"), seconds, strict=False):
+            yield f"{what}, {variant}", Cost(float(time))
+    predictor, image = Predictor("scrwkv"), cracked_concrete((512, 512), 1)[0]
+    yield '`Predictor("scrwkv").predict`', best_of(12, lambda: predictor.predict(image))
 
 
 PARTS = {part.__name__: part for part in (scrwkv, families)}

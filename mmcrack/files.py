@@ -20,7 +20,7 @@ def _fail(error: OSError) -> None:
 
 
 def walk_files(root: Path, skip: Callable[[Path], bool], on_error: Callable[[OSError], None] = _fail) -> Iterator[Path]:
-    """The files below a folder, sorted, without hidden ones and without the sub-folders that `skip` picks."""
+    """Yield the files below a folder, sorted, without hidden ones and without the sub-folders that `skip` picks."""
     seen = set()
     for place, folders, files in os.walk(root, onerror=on_error, followlinks=True):
         here = Path(place)
@@ -49,7 +49,7 @@ def atomic_path(path: Path, durable: bool = False) -> Iterator[Path]:
 
 
 def generated_mark(output: Path) -> Path:
-    """The empty file that marks a folder or a file in a results folder as generated."""
+    """Return the path of the empty file that marks an output in a results folder as generated."""
     return output.parent / PRIVATE_FOLDER / f"owns-{output.name}"
 
 

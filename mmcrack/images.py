@@ -45,12 +45,12 @@ def _formats() -> tuple[list[str], frozenset[str]]:
 
 
 def picture_suffixes() -> frozenset[str]:
-    """The suffixes that the decoder knows, in lower case."""
+    """Return the suffixes that the decoder knows, in lower case."""
     return _formats()[1]
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The pictures directly inside a folder, sorted, without hidden files such as `._x.jpg`."""
+    """List the pictures directly inside a folder, sorted, without hidden files such as `._x.jpg`."""
     pictures = (path for path in folder.iterdir() if path.suffix.lower() in picture_suffixes())
     return sorted(path for path in pictures if not path.name.startswith(".") and path.is_file())
 
@@ -99,6 +99,7 @@ def open_upright(path: str | Path) -> Image.Image:
 
 
 def _decoded(image: Any) -> Image.Image:
+    """Decode an opened picture, and turn it upright."""
     # A copy that broke off is often padded with zeros, which the decoder draws as if they were picture.
     if (
         image.format == "JPEG"
@@ -116,7 +117,7 @@ def turned(image: Image.Image, orientation: int) -> Image.Image:
 
 
 def unread_pages(path: str | Path) -> int:
-    """How many further pictures a file holds, without its thumbnails and overviews."""
+    """Count the further pictures that a file holds, without its thumbnails and overviews."""
     with opened(path) as image:
         if image.format != "TIFF":
             return 0 if image.format in ("MPO", "PSD") else getattr(image, "n_frames", 1) - 1
@@ -127,19 +128,22 @@ def unread_pages(path: str | Path) -> int:
 
 
 def orientation_of(image: Image.Image) -> int:
-    """The EXIF orientation, from 1 to 8. No other tag is read, since cameras write many of them wrongly."""
+    """Return the EXIF orientation, from 1 to 8. No other tag is read, since cameras write many of them wrongly."""
     orientation = image.getexif().get(ExifTags.Base.Orientation)
     return int(orientation) if orientation in _TURNS else 1
 
 
 def read_image(path: str | Path) -> np.ndarray:
-    """A picture as an upright (H, W, 3) RGB uint8 array. What is transparent is painted over."""
+    """Read a picture as an upright (H, W, 3) RGB uint8 array. What is transparent is painted over."""
     image, valid = read_picture(path)
     return image if valid is None else fill_missing(image, valid)[0]
 
 
 def read_picture(path: str | Path) -> tuple[np.ndarray, np.ndarray | None]:
-    """A picture as an upright (H, W, 3) RGB uint8 array and, if some of it is transparent, the mask of the rest."""
+    """Read a picture as an upright (H, W, 3) RGB uint8 array.
+
+    Returns it with the mask of its opaque pixels, or None if all are opaque.
+    """
     with opened(path) as file:
         if _is_deep_colour(file):
             pixels = _read_deep_colour(path, file)
@@ -159,11 +163,15 @@ def read_picture(path: str | Path) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _is_deep_colour(image: Image.Image) -> bool:
-    """Of 16-bit colour Pillow keeps the high byte, which is next to nothing if only 10 to 14 bits are used."""
+    """Say whether a file has 16-bit colour.
+
+    Pillow would keep only its high byte, which is nearly black if only 10 to 14 bits are used.
+    """
     return image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0][3])  # type: ignore[attr-defined]
 
 
 def _read_deep_colour(path: str | Path, header: Image.Image) -> np.ndarray:
+    """Decode 16-bit colour with OpenCV, and scale it to upright RGB or RGBA bytes."""
     is_read, pages = cv2.imdecodemulti(
         np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, None, (header.tell(), header.tell() + 1)
     )
@@ -180,7 +188,7 @@ def _read_deep_colour(path: str | Path, header: Image.Image) -> np.ndarray:
 
 
 def shrunk_size(shape: Sequence[int], longest: int) -> tuple[int, int]:
-    """The (width, height) of a picture of that (H, W, ...) shape, reduced until neither side is over `longest`."""
+    """Return the (width, height) of a picture of that (H, W, ...) shape, once neither side is over `longest`."""
     zoom = min(longest / max(shape[:2]), 1)
     return max(round(shape[1] * zoom), 1), max(round(shape[0] * zoom), 1)
 
@@ -194,7 +202,10 @@ def shrink(image: np.ndarray, longest: int) -> np.ndarray:
 
 
 def encode_image(image: np.ndarray, suffix: str, params: Sequence[int] = ()) -> bytes:
-    """An RGB or grey uint8 array, or a boolean mask as 0 and 255, as a file in the format of the suffix."""
+    """Encode a picture in the format of the suffix.
+
+    It is an RGB or grey array, or a boolean mask, which becomes 0 and 255.
+    """
     if image.dtype == bool:
         image = image.view(np.uint8) * np.uint8(255)
     elif image.ndim == 3:

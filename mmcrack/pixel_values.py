@@ -11,13 +11,13 @@ _BORDER = np.ones((9, 9), np.uint8)  # resampling darkens the few pixels beside 
 
 
 def count_above_whites(values: np.ndarray) -> np.ndarray:
-    """How many values there are, and then how many pass each possible white. Counts of several parts can be added."""
+    """Count the values, and then those that pass each possible white. Counts of several parts can be added."""
     limits = [2 if values.dtype.kind == "f" else -np.inf, *_WHITES[1:-1]]
     return np.array([values.size, *(np.count_nonzero(values > limit) for limit in limits), 0])
 
 
 def white_level(counts: np.ndarray) -> int:
-    """The lowest white that nearly all values stay under, so that one glint or hot pixel cannot set the range."""
+    """Choose the lowest white that nearly all values stay under, so that a glint or hot pixel cannot set the range."""
     return int(_WHITES[np.argmax(counts[1:] <= _GLINTS * counts[0])])
 
 

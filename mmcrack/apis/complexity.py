@@ -17,6 +17,8 @@ from mmcrack.models.layers.token_mixers import GBST, QShift
 
 @dataclass(frozen=True)
 class Cost:
+    """The number of parameters and of multiply-adds."""
+
     params: int
     macs: int
 
@@ -57,5 +59,5 @@ def complexity(cfg: Config, shape: tuple[int, int] = (512, 512)) -> dict[str, Co
 
 
 def _scan(shape: torch.Size, *args: Any, **kwargs: Any) -> int:
-    """Each step of a cumulative sum counts as one multiply-add, which the counter calls two operations."""
+    """Count the operations of a cumulative sum. Each step is one multiply-add, which the counter calls two."""
     return 2 * math.prod(shape)

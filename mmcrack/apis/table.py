@@ -81,6 +81,7 @@ def run_table(configs: Sequence[str], plan: Plan) -> list[dict]:
 
 
 def _row_config(config: str, plan: Plan) -> Config:
+    """Load a row's config, with the plan's recipe, data set and budget applied."""
     cfg = load_config(config)
     if plan.recipe:
         own, cfg = cfg, load_config(plan.recipe)
@@ -141,6 +142,7 @@ def _call(folder: Path, command: str, *arguments: str) -> bool:
 
 
 def _summary(folders: Sequence[Path]) -> dict[str, Any]:
+    """Return the mean and the standard deviation of each score over the seeds."""
     runs = [flatten(json.loads((folder / "scores.json").read_text())) for folder in folders]
     row: dict[str, Any] = dict(seeds=len(runs))
     for key in runs[0] if runs else ():
@@ -164,6 +166,7 @@ def _mean_curve(folders: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _cost(cfg: Config) -> dict[str, float]:
+    """Count a model's parameters and multiply-adds, and time its forward pass."""
     total, model = complexity(cfg)[""], build_model(cfg).to(usable_device())
     picture, seconds = torch.zeros(1, 3, 512, 512, device=usable_device()), []
     with torch.no_grad():

@@ -6,6 +6,8 @@ _SHOWN = ("pooled/f1", "pooled/ods", "pooled/miou", "published/ods", "published/
 
 
 def markdown_table(rows: Sequence[dict], setups: set[str], seeds: Sequence[int], device: str) -> str:
+    """Write out the rows, with what was run above them and any failures below."""
+
     def score(row: dict, key: str) -> str:
         spread = row.get(f"{key} std")
         return f"{row[key]:.4f}{'' if spread is None else f' ± {spread:.4f}'}" if key in row else "-"

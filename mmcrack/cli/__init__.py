@@ -32,7 +32,7 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """It quotes the arguments at fault, which may be addresses with passwords."""
+        """Report a wrong call. The message quotes arguments, so any password is first cut from an address."""
         super().error(" ".join(public_name(word.lstrip("'")) if "://" in word else word for word in message.split(" ")))
 
 
@@ -45,7 +45,7 @@ def _explaining_missing_packages(parser: argparse.ArgumentParser) -> Iterator[No
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
+    """Run a command. Returns 0 when all went well, 1 when some inputs failed, 2 for a wrong call, and 130 on Ctrl-C."""
     try:
         return _run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:

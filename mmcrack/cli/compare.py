@@ -1,3 +1,5 @@
+"""The command `mmcrack compare`."""
+
 import argparse
 import sys
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""The command `mmcrack export`."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The command `mmcrack flops`."""
+
 import argparse
 import contextlib
 import dataclasses

@@ -1,3 +1,5 @@
+"""The command `mmcrack list`."""
+
 import argparse
 import itertools
 
@@ -6,7 +8,7 @@ from mmcrack.shipped import shipped_configs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """Add nothing, since this command has no options."""
 
 
 def run(arguments: argparse.Namespace) -> None:

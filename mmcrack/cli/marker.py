@@ -1,3 +1,5 @@
+"""The command `mmcrack marker`."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The command `mmcrack measure`."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The command `mmcrack predict`."""
+
 import argparse
 
 from mmcrack import zoo

@@ -1,3 +1,5 @@
+"""The command `mmcrack prepare`."""
+
 import argparse
 from pathlib import Path
 
@@ -54,8 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
     for split in ("train", "val", "test"):
         part = [picture for picture in pictures if picture["split"] == split]
         share = sum(picture["crack_px"] for picture in part) / sum(picture["total_px"] for picture in part)
-        sound = sum(not picture["crack_px"] for picture in part)
-        print(f"  {split:<6}{len(part):>6} pictures, {sound} without cracks; {share:.2%} of the pixels are crack")
+        crack_free = sum(not picture["crack_px"] for picture in part)
+        print(f"  {split:<6}{len(part):>6} pictures, {crack_free} without cracks; {share:.2%} of the pixels are crack")
     if unlabelled := manifest["unlabelled"]:
         print(f"Left out, since they have no label: {name_some(unlabelled)}")
     print(f"Duplicates: {len(manifest['related'])} groups of copies or crops of one photograph.")

@@ -1,3 +1,5 @@
+"""The command `mmcrack report`."""
+
 import argparse
 from pathlib import Path
 

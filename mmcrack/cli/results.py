@@ -20,6 +20,7 @@ def _bounds(text: str) -> list[float]:
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `report` shares with `predict` and `measure`."""
     number = dict(type=options.positive_float, metavar="X")
     parser.add_argument("--mm-per-px", help="the scale of every picture that has no other", **number)  # type: ignore[arg-type]
     parser.add_argument("--scales", type=Path, metavar="FILE", help="a CSV with the columns image and mm_per_px")

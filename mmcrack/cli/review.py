@@ -1,3 +1,5 @@
+"""The command `mmcrack review`."""
+
 import argparse
 import contextlib
 import threading

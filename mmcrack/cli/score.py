@@ -1,3 +1,5 @@
+"""The command `mmcrack score`."""
+
 import argparse
 import json
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""The command `mmcrack table`."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The command `mmcrack test`."""
+
 import argparse
 from pathlib import Path
 

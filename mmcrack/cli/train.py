@@ -1,3 +1,5 @@
+"""The command `mmcrack train`."""
+
 import argparse
 
 from mmcrack.cli import options

@@ -12,7 +12,7 @@ from mmcrack.synthetic.surfaces import add_masonry
 
 
 def seeded_generator() -> np.random.Generator:
-    """A generator seeded from NumPy's global one, which the sampler seeds for each sample."""
+    """Make a random generator, seeded from NumPy's global one. The sampler seeds that for each sample."""
     return np.random.default_rng(np.random.randint(2**31))
 
 

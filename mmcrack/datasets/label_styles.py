@@ -13,17 +13,17 @@ from mmcrack.synthetic.canvas import blur, grow, surface_around
 
 
 def exact(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The label follows the crack's edges."""
+    """Trust every pixel of a label that follows the crack's edges."""
     return mask.astype(np.uint8)
 
 
 def line(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The label is a thin line, so the pixels beside it may be crack too."""
+    """Trust a label that is a thin line, and ignore the pixels beside it, which may be crack too."""
     return _trusting(grow(mask, 1), doubtful=grow(mask, 4))
 
 
 def outline(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The label is a loose outline. The crack is the darkest line through it, as wide as that line is dark."""
+    """Reduce a loose outline to the darkest line through it, as wide as that line is dark."""
     if not mask.any():
         return mask.astype(np.uint8)
     grey, region = _grey(image, 0.8), grow(mask, 2)
@@ -39,7 +39,7 @@ def outline(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def _darkest_line(darkness: np.ndarray, region: np.ndarray) -> np.ndarray:
-    """The cheapest paths between the ends of each piece of the region, where a dark pixel costs least."""
+    """Find the cheapest paths between the ends of each piece of the region, where a dark pixel costs least."""
     skeleton = skeletonize(blur(region.astype(np.float32), 2) > 0.5) & region
     ends = np.argwhere(
         skeleton
@@ -56,7 +56,7 @@ def _darkest_line(darkness: np.ndarray, region: np.ndarray) -> np.ndarray:
 
 
 def unlabelled(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """A close-up known to hold a crack, with no label: its long dark regions are crack."""
+    """Label a close-up that is known to hold a crack, by taking its long dark regions as crack."""
     grey = _grey(image, 1.5)
     surface, darkest = np.percentile(grey, [60, 0.5])
     darkness = (surface - grey) / max(surface - darkest, 1)

@@ -129,6 +129,7 @@ def _layout(name: str, root: Path) -> Layout:
 
 
 def _read_part(name: str, root: Path, part: str) -> list[tuple[Path, Path]]:
+    """Pair the pictures and masks of one part of a data set, such as `train`."""
     folders = [root / folder for folder in LAYOUTS[name].folders[part]]
     pictures, masks = (list_images(folder) if folder.is_dir() else [] for folder in folders)
     if folders[0] == folders[1]:

@@ -10,6 +10,8 @@ from mmseg.registry import DATA_SAMPLERS
 
 
 class _SeededIndex(int):
+    """The index of a sample, which also carries the seed for its augmentation."""
+
     seed: tuple[int, int]
 
 

@@ -20,7 +20,7 @@ _OZGENEL = 'Özgenel\'s "Concrete Crack Images for Classification" on Mendeley D
 
 
 def list_samples(name: str, data_root: Path, split: str = "train") -> list[Callable[[], Sample]]:
-    """A loader for each picture of a source: a data set layout, or one of the names below."""
+    """Return a loader for each picture of a source. `name` is a data set layout, or one of the names below."""
     if name == "generated":
         return [partial(_generated, seed) for seed in range(500)]
     if name.startswith(("Ozgenel/", "crack-free/")):

@@ -115,6 +115,8 @@ def final_checkpoint(work_dir: Path) -> Path:
 
 @register_backend("atomic")
 class AtomicBackend(LocalBackend):
+    """An MMEngine file backend that leaves the old file in place until the new one is whole."""
+
     def put(self, obj: bytes, filepath: str | Path) -> None:
         with atomic_path(Path(filepath), durable=True) as partial:
             partial.write_bytes(obj)
@@ -135,6 +137,7 @@ class SafeCheckpointHook(CheckpointHook):
         self.best_score: float | None = None
 
     def before_train(self, runner: Runner) -> None:
+        """Clear away half-written checkpoints, and pick up a resumed run's best score."""
         super().before_train(runner)
         self.is_training = True
         for cut_off in Path(self.out_dir).glob(".partial-*.pth") if is_main_process() else ():

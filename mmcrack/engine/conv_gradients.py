@@ -21,6 +21,8 @@ def same_size_conv2d(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 class _SameSizeConv2d(torch.autograd.Function):
+    """The convolution of `same_size_conv2d`, with its own backward pass."""
+
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         x = x.contiguous(memory_format=torch.channels_last)

@@ -17,6 +17,8 @@ def speed_up_convolutions(model: nn.Module) -> None:
 
 
 def _quicker_class(layer: nn.Conv2d) -> type[nn.Conv2d]:
+    """Return the class to give a convolution, which is its own if there is no quicker one."""
+
     def has(size: int, stride: int, padding: int, dilation: int = 1) -> bool:
         shape = (layer.kernel_size, layer.stride, layer.padding, layer.dilation)
         return layer.padding_mode == "zeros" and shape == tuple((n, n) for n in (size, stride, padding, dilation))

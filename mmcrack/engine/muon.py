@@ -46,7 +46,7 @@ class ConvMuon(torch.optim.AdamW):
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
-    """Bring the singular values near 1, by five Newton-Schulz steps."""
+    """Bring a matrix's singular values near 1, by five Newton-Schulz steps."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalize(matrix.T).T
     a, b, c = _NEWTON_SCHULZ

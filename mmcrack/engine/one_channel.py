@@ -75,6 +75,7 @@ def _pad_to_size_and_divisor(preprocessor: SegDataPreProcessor, data: dict, trai
 
 
 def _postprocess_keeping_logits(model: EncoderDecoder, logits: Tensor, samples: list | None = None) -> list:
+    """Post-process as the stock model does, and keep the crack logit and the threshold with each result."""
     # Given two channels, the stock code undoes padding, flips and resizing, and applies no sigmoid.
     samples = type(model).postprocess_result(model, logits.expand(-1, 2, -1, -1), samples)
     for sample in samples:

@@ -43,6 +43,7 @@ class CrackRunner(Runner):
         )
 
     def load_checkpoint(self, filename: str, map_location: Any = "cpu", **_: Any) -> dict:
+        """Load a checkpoint without running code from it, and refuse one that does not fit the model."""
         checkpoint = read_checkpoint(filename, map_location)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         model = self.model.module if is_model_wrapper(self.model) else self.model
@@ -53,6 +54,7 @@ class CrackRunner(Runner):
         return checkpoint
 
     def load_or_resume(self) -> None:
+        """Load the starting weights or, with `resume`, continue from the run's last checkpoint."""
         if not self._resume or self._has_loaded:
             return super().load_or_resume()
         # The run's own checkpoints come first: load_from may be only the weights that it started from.

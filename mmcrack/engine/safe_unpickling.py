@@ -19,7 +19,7 @@ class _Discarded:
 
 
 def _number(dtype: _Discarded, data: bytes) -> Any:
-    """Stands in for NumPy's scalars, such as a best score, and gives a Python number."""
+    """Decode a NumPy scalar, such as a best score, into a Python number."""
     return np.frombuffer(data, dtype.arguments[0])[0].item()
 
 

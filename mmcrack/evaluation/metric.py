@@ -71,6 +71,7 @@ class CrackMetric(BaseMetric):
 
 
 def _probability_and_logits(sample: dict) -> tuple[np.ndarray, np.ndarray]:
+    """Return a prediction's (H, W) crack probabilities, and the logits that they came from."""
     output = sample["seg_logits"]["data"].float().cpu()
     refuse_many_classes(len(output), "CrackMetric", "Use IoUMetric.")
     probability = output[0] if len(output) == 1 else output.softmax(dim=0)[1]

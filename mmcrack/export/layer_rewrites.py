@@ -30,6 +30,7 @@ def rewrite_for_export(network: nn.Module) -> None:
 
 
 def _rewrite_backbone(backbone: Any) -> None:
+    """Merge the linear layers of SCRWKV's taps, and give it quicker normalisations."""
     for tap in backbone.taps:
         norm, bottleneck, _ = tap
         bottleneck.up = _as_one_convolution(nn.Sequential(bottleneck.scale, bottleneck.up))
@@ -46,6 +47,7 @@ def _rewrite_backbone(backbone: Any) -> None:
 
 
 def _rewrite_head(head: Any) -> None:
+    """Merge the linear layers at the end of the head, which work at full size."""
     head.narrow, head.conv_seg = _as_one_convolution(nn.Sequential(head.narrow, head.conv_seg)), nn.Identity()
     if hasattr(head, "norm"):
         head.narrow, head.norm = _NormThenConvolution(head.norm, head.narrow), nn.Identity()

@@ -54,6 +54,8 @@ class PictureToProbability(nn.Module):
 
 
 class Fidelity(NamedTuple):
+    """How closely an exported file agrees with the model that it was made from."""
+
     difference: float  # the largest, between the float32 file's probabilities and PyTorch's
     int8_f1: float | None  # of the 8-bit file's masks against the float32 file's
 
@@ -99,6 +101,7 @@ def check_exportable(cfg: Config) -> None:
 
 
 def _trace(network: nn.Module) -> onnx.ModelProto:
+    """Trace a network into an ONNX graph that takes any size. The network is changed on the way."""
     rewrite_for_export(network)
     # The tracing exporter takes a tenth of the time of the newer one. The check at a second size stands in
     # for its warnings about what a trace may miss.
@@ -119,6 +122,7 @@ def _trace(network: nn.Module) -> onnx.ModelProto:
 
 
 def _info(cfg: Config, segmentor: EncoderDecoder) -> ModelInfo:
+    """Work out the exported file's metadata from the config and the model."""
     pipeline = cfg.test_dataloader.dataset.pipeline if cfg.get("test_dataloader") else []
     derived: dict = dict(
         name=Path(cfg.get("work_dir", "model")).name,

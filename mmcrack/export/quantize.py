@@ -25,7 +25,7 @@ _WEIGHTS: dict = dict(per_channel=True, reduce_range=True)  # with all 8 bits, a
 
 
 def sample_pictures(cfg: Config) -> list[np.ndarray]:
-    """Training samples, as RGB uint8."""
+    """Draw training samples, as RGB uint8."""
     dataset = DATASETS.build(cfg.train_dataloader.dataset)
     indices = itertools.islice(SeededSampler(dataset, seed=0), 2 * _PICTURES)
     return [dataset[index]["inputs"].flip(0).permute(1, 2, 0).contiguous().numpy() for index in indices]
@@ -76,6 +76,7 @@ def _masks(path: Path, pictures: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _quantize_convolutions(path: Path, preprocessor: SegDataPreProcessor, pictures: Sequence[np.ndarray]) -> None:
+    """Replace the file by one whose convolutions work in 8 bits, with ranges that suit these pictures."""
     # Imported here, after mmcrack.inference.runtime has turned the library's usage reports off.
     from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 

@@ -78,7 +78,7 @@ def measure_mask(
     marker_mm: float | None = None,
     confidence: np.ndarray | None = None,
 ) -> list[Crack]:
-    """The cracks of an (H, W) mask, widest first.
+    """Measure the cracks of an (H, W) mask, and return them widest first.
 
     Args:
         image: the RGB uint8 photograph, on which the widths are read.
@@ -154,7 +154,7 @@ def describe(trace: Trace, scale: Scale | None) -> Crack:
 
 
 def _statistics(widths: np.ndarray, lengths: np.ndarray) -> tuple[float, float, float, int]:
-    """The mean, the 95th percentile and the greatest of the widths, by length, and the stretch with the greatest."""
+    """Return the mean, 95th percentile and greatest of the widths, by length, and the stretch with the greatest."""
     order, lengths = np.argsort(widths), lengths + 1e-9
     passed = lengths[order].cumsum()
     p95, greatest = widths[order[np.searchsorted(passed, 0.95 * passed[-1])]], widths[order[-1]]
@@ -164,6 +164,6 @@ def _statistics(widths: np.ndarray, lengths: np.ndarray) -> tuple[float, float, 
 
 
 def _direction(places: np.ndarray) -> float:
-    """The angle of the long axis in degrees, from 0 (level) anticlockwise to below 180."""
+    """Return the angle of the long axis in degrees, from 0 (level) anticlockwise to below 180."""
     x, y = (places - places.mean(axis=0)).T
     return round(float(np.degrees(np.arctan2(-2 * x @ y, x @ x - y @ y) / 2)), 1) % 180

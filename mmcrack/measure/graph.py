@@ -29,12 +29,15 @@ class Branches:
 
 
 def pixel_keys(xy: np.ndarray) -> np.ndarray:
-    """Numbers that sort pixels row by row."""
+    """Give each (x, y) a number, so that sorting the numbers puts the pixels in order row by row."""
     return (xy[:, 1].astype(np.int64) << 32) + xy[:, 0]
 
 
 def link_pixels(keys: np.ndarray) -> np.ndarray:
-    """(2, E) pairs of touching pixels, for sorted keys. Diagonals count only where no corner joins the two."""
+    """Find the (2, E) pairs of touching pixels, from their sorted keys.
+
+    Diagonals count only where no corner joins the two.
+    """
 
     def neighbour(dx: int, dy: int) -> np.ndarray:
         wanted = keys + (dy << 32) + dx
@@ -49,11 +52,12 @@ def link_pixels(keys: np.ndarray) -> np.ndarray:
 
 
 def components(links: np.ndarray, count: int) -> np.ndarray:
+    """Number the connected groups among `count` items, given the (2, E) pairs that are linked."""
     return connected_components(_matrix(links, count), directed=False)[1]
 
 
 def trace_branches(links: np.ndarray, xy: np.ndarray, radius: np.ndarray) -> Branches:
-    """The branches that are left once spurs shorter than the local width are pruned."""
+    """Split a skeleton into branches, and prune the spurs that are shorter than the local width."""
     kept = np.ones(len(xy), bool)
     branches = _split(links, kept)
     for _ in range(_PRUNING_ROUNDS):
@@ -72,7 +76,10 @@ def trace_branches(links: np.ndarray, xy: np.ndarray, radius: np.ndarray) -> Bra
 
 
 def _split(links: np.ndarray, kept: np.ndarray) -> Branches:
-    """Give each link at a junction its own copy of that pixel, so that the graph falls apart into paths."""
+    """Split the kept pixels into paths.
+
+    Each link at a junction gets its own copy of that pixel, so the graph falls apart there.
+    """
     degree = np.bincount(links.ravel(), minlength=len(kept))
     cut = degree > 2
     while True:

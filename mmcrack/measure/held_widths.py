@@ -16,7 +16,7 @@ _MIDDLE = slice(10, 23)  # the mean of these sorted samples is steadier than the
 
 
 def held_widths(lines: Centerlines, widths: np.ndarray, branch_crack: np.ndarray, fallback: np.ndarray) -> np.ndarray:
-    """The width at each vertex of the lines.
+    """Return the width at each vertex of the lines.
 
     Args:
         widths: as read at each station, with NaN where there is no reading.
@@ -39,7 +39,10 @@ def held_widths(lines: Centerlines, widths: np.ndarray, branch_crack: np.ndarray
     filler = 0.995 * np.minimum(usual, _medians(widths, strand, np.full(count, np.inf))[vertex_strand])
 
     def nearby(reach: np.ndarray) -> np.ndarray:
-        """Widths from an even spread of stations round each vertex. At a strand's end the stretch moves inwards."""
+        """Sample the widths evenly within `reach` of each vertex.
+
+        At a strand's end, the stretch that is sampled moves inwards.
+        """
         start = np.maximum(np.minimum(lines.vertex_step - reach, high - 2 * reach), low)
         wanted = start[:, None] + 2 * reach[:, None] * _SAMPLES - 1e-6
         station = np.searchsorted(step, wanted).clip(max=len(step) - 1)

@@ -24,13 +24,13 @@ def _dictionary() -> cv2.aruco.Dictionary:
 
 
 def marker_image(cell_px: int, number: int = 0) -> np.ndarray:
-    """The marker within one cell of white."""
+    """Draw the marker, with a white border one cell wide."""
     marker = cv2.aruco.generateImageMarker(_dictionary(), number, _CELLS * cell_px)
     return np.pad(marker, cell_px, constant_values=255)
 
 
 def write_marker_page(path: Path, side_mm: float) -> None:
-    """A PDF or PNG page that prints the marker's black square at `side_mm`."""
+    """Write a PDF or PNG page that prints the marker's black square at `side_mm`."""
     if not 10 <= side_mm <= LARGEST_MM or path.suffix.lower() not in (".pdf", ".png"):
         raise InputError(f"A marker is from 10 to {LARGEST_MM} mm wide, and is written as .pdf or .png.")
     cell = round(side_mm / _CELLS * 12)
@@ -52,7 +52,10 @@ def write_marker_page(path: Path, side_mm: float) -> None:
 
 
 def apply_marker(mask: np.ndarray, image: np.ndarray, side_mm: float) -> tuple[np.ndarray, Scale | None, str]:
-    """Returns the mask with every marker cleared from it, the scale, and if there is no scale, why not."""
+    """Take the scale from the marker in a picture.
+
+    Returns the mask with every marker cleared from it, the scale, and if there is no scale, why not.
+    """
     to_mm = Scale.uniform(side_mm).homography
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     found = _detect(grey)
@@ -76,6 +79,7 @@ def apply_marker(mask: np.ndarray, image: np.ndarray, side_mm: float) -> tuple[n
 
 
 def _detect(grey: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Find the four corners and the number of each marker."""
     parameters = cv2.aruco.DetectorParameters()
     parameters.errorCorrectionRate = 0  # a brick taken for a marker would give a wrong scale without a word
     parameters.maxErroneousBitsInBorderRate = 0.1
@@ -87,7 +91,7 @@ def _detect(grey: np.ndarray) -> list[tuple[np.ndarray, int]]:
 
 
 def _align(grey: np.ndarray, corners: np.ndarray, number: int) -> np.ndarray:
-    """The homography from the unit square to the picture, fitted to all of the marker's edges.
+    """Fit the homography from the unit square to the picture, using all of the marker's edges.
 
     Four corners alone are not enough: far from the marker, a tenth of a pixel's error in them is several per cent.
     """

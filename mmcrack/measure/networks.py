@@ -12,7 +12,7 @@ _LARGEST_SKETCH_PX = 1500
 
 
 def network_outlines(trace: Trace) -> list[np.ndarray]:
-    """The (N, 2) outline of each patch of closed cells. There are none unless the crack is a network."""
+    """Find the (N, 2) outline of each patch of closed cells. There are none unless the crack is a network."""
     if len(trace.lines) < 2 * _FEWEST_CELLS:
         return []
     corner = trace.points[:, :2].min(axis=0)

@@ -13,14 +13,14 @@ _VERTEX_SPACING, _STATION_SPACING = 5, 2
 
 
 def resampled(points: np.ndarray, spacing: float) -> np.ndarray:
-    """Evenly spread points along a polyline of (N, 2 or more) points, with both of its ends."""
+    """Spread points evenly along a polyline of (N, 2 or more) points, keeping both of its ends."""
     passed = np.concatenate([[0], np.hypot(*np.diff(points[:, :2], axis=0).T).cumsum()])
     wanted = np.linspace(0, passed[-1], max(round(passed[-1] / spacing), 1) + 1)
     return np.column_stack([np.interp(wanted, passed, column) for column in points.T])
 
 
 def stations_along(path: np.ndarray) -> Stations:
-    """A station at every point of an (N, 3) path of x, y and rough width, whose points are two pixels apart."""
+    """Place a station at every point of an (N, 3) path of x, y and rough width, whose points are two pixels apart."""
     index = np.arange(len(path))
     baseline = (path[:, 2] / 4 + 2).astype(int)
     ahead, behind = (path[(index + step).clip(0, len(path) - 1), :2] for step in (baseline, -baseline))
@@ -29,7 +29,7 @@ def stations_along(path: np.ndarray) -> Stations:
 
 
 def trace_path(path: np.ndarray, photo: Sampler) -> Trace:
-    """The trace of a crack that runs along an (N, 3) path of x, y and rough width."""
+    """Make the trace of a crack that runs along an (N, 3) path of x, y and rough width."""
     fine = resampled(path, 1)
     fine[1:-1] = cv2.blur(fine, (1, 5), borderType=cv2.BORDER_REPLICATE)[1:-1]  # takes out the pixel grid's stairs
     stations, vertices = stations_along(resampled(fine, _STATION_SPACING)), resampled(fine, _VERTEX_SPACING)[:, :2]

@@ -22,17 +22,16 @@ class TraceIndex:
         self._tree = KDTree(self._points[:, :2])
 
     def find(self, places: np.ndarray, slack: float | np.ndarray = SLACK_PX) -> tuple[np.ndarray, np.ndarray]:
-        """For (N, 2) places: the trace that each lies on, or -1, and the nearest stretch of that trace."""
+        """Find the trace that each of (N, 2) places lies on, or -1, and the nearest stretch of that trace."""
         if not len(self._points):
             return np.full(len(places), -1), np.zeros(len(places), int)
         distance, nearest = self._tree.query(places)
-        return np.where(distance <= slack + self._points[nearest, 2] / 2, self._trace[nearest], -1), self._stretch[
-            nearest
-        ]
+        is_on_it = distance <= slack + self._points[nearest, 2] / 2
+        return np.where(is_on_it, self._trace[nearest], -1), self._stretch[nearest]
 
 
 def _fine_points(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
-    """Points along the trace at most two pixels apart, and the stretch of each."""
+    """Return points along the trace, at most two pixels apart, and the stretch that each is on."""
     counts = (trace.lengths / 2).astype(int) + 1
     stretch = np.repeat(np.arange(len(counts)), counts)
     share = (np.arange(len(stretch)) - (counts.cumsum() - counts)[stretch] + 0.5) / counts[stretch]

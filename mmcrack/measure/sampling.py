@@ -12,7 +12,10 @@ _ROWS_AT_ONCE = 30_000  # OpenCV's remap takes fewer than 2 ** 15
 
 
 def array_sampler(picture: np.ndarray) -> Sampler:
-    """Bilinear, on a grey uint8 picture or on a mask, which reads as 0 and 255 and is empty past its border."""
+    """Make a bilinear sampler of a grey uint8 picture or of a mask.
+
+    A mask reads as 0 and 255, and is empty past its border.
+    """
     is_mask = picture.dtype == bool
     source = picture.view(np.uint8) * np.uint8(255) if is_mask else picture
     border = cv2.BORDER_CONSTANT if is_mask else cv2.BORDER_REPLICATE
@@ -30,7 +33,7 @@ def array_sampler(picture: np.ndarray) -> Sampler:
 
 
 def reach_inside(mask: Sampler, origins: np.ndarray, directions: np.ndarray, limit: np.ndarray) -> np.ndarray:
-    """How far each ray runs, up to its `limit`, before it first leaves the mask."""
+    """Measure how far each ray runs, up to its `limit`, before it first leaves the mask."""
     steps = np.linspace(0, 1, 16)
     reach = np.zeros(len(origins))
     for _ in range(2):  # the second look is at the one step in which the edge lies

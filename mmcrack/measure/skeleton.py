@@ -10,6 +10,8 @@ _LARGEST_PINHOLE_PX = 30  # the area within the centres of the pixels round it
 
 @dataclass(frozen=True)
 class Skeleton:
+    """The one-pixel centre lines of a mask, with the area and the confidence of each of its pieces."""
+
     xy: np.ndarray  # (N, 2) whole pixels
     radius: np.ndarray  # (N,) distance to the mask's edge
     anchors: np.ndarray  # (M, 2) a skeleton pixel of each piece of the mask
@@ -45,7 +47,7 @@ def skeletonize(mask: np.ndarray, confidence: np.ndarray | None, core: tuple[sli
 
 
 def fill_pinholes(mask: np.ndarray) -> np.ndarray:
-    """The skeleton would go round both sides of a pinhole, and count that stretch twice."""
+    """Fill a mask's tiny holes. The skeleton would go round both sides of one, and count that stretch twice."""
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes = [contours[index] for index in np.flatnonzero(hierarchy[0, :, 3] >= 0)] if contours else []
     pinholes = [hole for hole in holes if cv2.contourArea(hole) <= _LARGEST_PINHOLE_PX]
@@ -53,7 +55,10 @@ def fill_pinholes(mask: np.ndarray) -> np.ndarray:
 
 
 def _removable() -> tuple[np.ndarray, np.ndarray]:
-    """Guo and Hall's rules (CACM, 1989) for each pass, by a pixel's neighbours: bit 0 is east, anticlockwise."""
+    """Tabulate which pixels each of the two passes may remove, by Guo and Hall's rules (CACM, 1989).
+
+    The index has a bit for each neighbour: bit 0 is east, and the rest follow anticlockwise.
+    """
     x = [(np.arange(256) >> bit % 8) & 1 == 1 for bit in range(9)]
     crossings = np.sum([~x[i] & (x[i + 1] | x[i + 2]) for i in (0, 2, 4, 6)], axis=0)
     pairs = np.minimum(*(np.sum([x[i] | x[i + 1] for i in range(first, 8, 2)], axis=0) for first in (0, 1)))
@@ -66,7 +71,7 @@ _BITS = (1 << np.arange(8)).astype(np.uint8)[:, None]
 
 
 def thin(mask: np.ndarray) -> np.ndarray:
-    """Flat indices of the skeleton of a uint8 mask with an empty border.
+    """Thin a uint8 mask that has an empty border, and return the flat indices of its skeleton.
 
     The result is that of scikit-image's `thin`, which sweeps the whole picture on every pass. This visits only
     the mask's current edge.

@@ -9,7 +9,9 @@ from mmcrack.measure.graph import Branches
 
 
 def chain_branches(branches: Branches, outward: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the strand of each branch, and each branch pixel's position along one strand after another.
+    """Join branches end to end into strands.
+
+    Returns each branch's strand, and each branch pixel's position along one strand after another.
 
     Args:
         outward: (2, B, 2) the unit direction in which each branch runs out at its first and at its last pixel.
@@ -32,7 +34,10 @@ def chain_branches(branches: Branches, outward: np.ndarray, weight: np.ndarray) 
 
 
 def _pair_ends(branches: Branches, outward: np.ndarray, weight: np.ndarray) -> dict[int, int]:
-    """For each branch end that runs on into another, that other. End `b` is branch b's first, and `B + b` its last."""
+    """Map each branch end that runs on into another to that other.
+
+    End `b` is branch b's first, and `B + b` its last.
+    """
     pixels, directions = branches.pixels[np.append(branches.first, branches.last)], outward.reshape(-1, 2).tolist()
     weights, meeting, onward = np.tile(weight, 2).tolist(), defaultdict(list), {}
     for end in np.flatnonzero(branches.degree[pixels] > 2).tolist():

@@ -69,7 +69,10 @@ def runs(trace: Trace, labels: np.ndarray) -> list[tuple[int, np.ndarray]]:
 
 
 def part_of(trace: Trace, kept: np.ndarray, shortest_px: float = 0) -> Trace | None:
-    """The trace with only the `kept` stretches, less any run of them that is too short. None if nothing is left."""
+    """Keep only the `kept` stretches of a trace, less any run of them that is too short.
+
+    Returns None if nothing is left.
+    """
     if kept.all():
         return trace
     lines = [points.astype(np.float32) for is_kept, points in runs(trace, kept) if is_kept]
@@ -78,7 +81,7 @@ def part_of(trace: Trace, kept: np.ndarray, shortest_px: float = 0) -> Trace | N
 
 
 def with_lines(trace: Trace, lines: list[np.ndarray]) -> Trace:
-    """The trace with only some of its lines, and with their share of its area."""
+    """Copy the trace with only some of its lines, and with their share of its area."""
     part = replace(trace, lines=lines)
     share = part.lengths @ part.middles[:, 2] / max(trace.lengths @ trace.middles[:, 2], 1e-6)
     return replace(part, area_px=round(trace.area_px * share))

@@ -62,7 +62,10 @@ def trace_skeleton(skeleton: Skeleton, mask: Sampler, photo: Sampler | None) -> 
 def _read_widths(
     stations: Stations, crack: np.ndarray, count: int, mask: Sampler, photo: Sampler | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The width at each station, NaN where there is none, and whether each crack's came from the photograph."""
+    """Read the width at each station, with NaN where there is none.
+
+    Also says whether each crack's widths came from the photograph.
+    """
     widths, from_photo = mask_widths(stations, mask), np.zeros(count, bool)
     if photo is not None and len(widths):
         refined = photo_widths(stations, photo, widths, crack)

@@ -10,6 +10,8 @@ import numpy as np
 
 
 class Standard(NamedTuple):
+    """The class bounds of a published standard, and its name."""
+
     bounds_mm: list[float]
     source: str
 
@@ -27,6 +29,8 @@ _BANDS = {"px": (3, 6, 12, 24), "mm": (0.5, 1, 2, 5)}
 
 @dataclass(frozen=True)
 class WidthClasses:
+    """The bounds between classes of width, in `mm` or in `px`, with a name and a colour for each class."""
+
     unit: str
     bounds: Sequence[float]
 
@@ -53,9 +57,12 @@ class WidthClasses:
         return ["#" + bytes(colour).hex() for colour in self.colours]
 
     def index(self, widths: np.ndarray) -> np.ndarray:
-        """The class of each width. They are rounded as the tables are, so that a row never contradicts its class."""
+        """Return the class of each width.
+
+        Widths are rounded as in the tables, so that a row never contradicts its class.
+        """
         return np.searchsorted(self.bounds, np.round(widths, 3), side="right")
 
     def lengths(self, widths: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """The length in each class, with each stretch booked by its own width."""
+        """Add up the length in each class. Each stretch counts in the class of its own width."""
         return np.bincount(self.index(widths), lengths, len(self.bounds) + 1)

@@ -37,11 +37,12 @@ class _Dips:
 
 
 def uncertainty_px(width_px: float, from_photo: bool) -> float:
-    """Nine in ten widths are within this of the truth. A mask can only be trusted to its last pixel."""
+    """Return the error that nine in ten such widths stay within. A mask is only good to its last pixel."""
     return 0.3 + 0.17 * width_px if from_photo else max(1.0, 0.05 * width_px)
 
 
 def mask_widths(stations: Stations, mask: Sampler) -> np.ndarray:
+    """Measure the width of the mask at each station."""
     reach = 1.15 * stations.radius + 2
     covered = mask(stations.places, stations.normals * reach[:, None], _ACROSS).sum(axis=1) / 255
     # At a sharp bend the profile runs along the crack; the inscribed circle does not.
@@ -49,7 +50,7 @@ def mask_widths(stations: Stations, mask: Sampler) -> np.ndarray:
 
 
 def photo_widths(stations: Stations, photo: Sampler, rough: np.ndarray, crack: np.ndarray) -> np.ndarray:
-    """The width of the dark line at each station. It is NaN where there is no clear one.
+    """Measure the width of the dark line at each station. It is NaN where there is no clear one.
 
     Args:
         rough: the mask's width at each station. It says only where to look.
@@ -129,7 +130,10 @@ def _span(extent: np.ndarray) -> np.ndarray:
 
 
 def _extents_at_depths(darkness: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each profile's depth, and its (2, N) outermost places at 1/4, 1/2 and 3/4 of that, in units of `_ACROSS`."""
+    """Return each profile's depth, and its (2, N) outermost places at 1/4, 1/2 and 3/4 of that.
+
+    The places are in the units of `_ACROSS`.
+    """
     floor = darkness >= 0.85 * darkness.max(axis=1, keepdims=True)  # the one darkest sample is mostly noise
     depth = (darkness * floor).sum(axis=1) / np.maximum(floor.sum(axis=1), 1)
     flat, row_starts, count = darkness.ravel(), np.arange(len(darkness)) * len(_ACROSS), len(_ACROSS)

@@ -35,13 +35,18 @@ def _sum_of_others(x: Tensor, later: bool) -> Tensor:
 
 
 class _OnnxSumOfOthers(torch.autograd.Function):
+    """The same sums, which export as one ONNX `CumSum`."""
+
     @staticmethod
     def forward(ctx: Any, x: Tensor, later: bool) -> Tensor:
         return _sum_of_others(x, later)
 
     @staticmethod
     def symbolic(graph: Any, x: Any, later: bool) -> Any:
-        """ONNX Runtime sums along the last axis 25 times more slowly than along another."""
+        """Write the sum between two transposes.
+
+        ONNX Runtime is 25 times slower along the last axis than along another.
+        """
         axis = graph.op("Constant", value_t=torch.tensor(1))
         sums = graph.op("CumSum", graph.op("Transpose", x, perm_i=[0, 2, 1]), axis, exclusive_i=1, reverse_i=int(later))
         return graph.op("Transpose", sums, perm_i=[0, 2, 1])

@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def scan_order(name: str, height: int, width: int, device: torch.device | None = None) -> Tensor:
-    """Row-order indices of the H x W tokens, in the order of a walk that turns back after each line.
+    """List the indices of H x W tokens in the order of a walk that turns back after each line.
 
     The lines are `rows`, `columns`, `diagonals` (from the top left corner) or `antidiagonals` (from the top
     right one).

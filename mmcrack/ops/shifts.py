@@ -9,7 +9,7 @@ _RIGHT, _LEFT, _DOWN, _UP = 3, 5, 1, 7
 
 
 def gbst(x: Tensor) -> Tensor:
-    """Geometry-guided Bidirectional Structure Transform (SCRWKV, Algorithm 1) of a (B, C, H, W) map."""
+    """Shift a (B, C, H, W) map by the Geometry-guided Bidirectional Structure Transform (SCRWKV, Algorithm 1)."""
     channels = int(x.shape[1])
     outward = _quarters(channels // 2, (_RIGHT, _LEFT, _DOWN, _UP))
     inward = _quarters(channels - channels // 2, (_LEFT, _RIGHT, _UP, _DOWN))
@@ -17,12 +17,12 @@ def gbst(x: Tensor) -> Tensor:
 
 
 def q_shift(x: Tensor) -> Tensor:
-    """Vision-RWKV's Q-Shift of a (B, C, H, W) map."""
+    """Shift a (B, C, H, W) map by Vision-RWKV's Q-Shift."""
     return _move(x, _quarters(int(x.shape[1]), (_RIGHT, _LEFT, _DOWN, _UP)))
 
 
 def _quarters(channels: int, taps: tuple[int, int, int, int]) -> list[int]:
-    """One tap a channel. The last quarter takes the remainder."""
+    """Give each quarter of the channels one of the four taps. The last quarter takes the remainder."""
     return [tap for tap in taps for _ in range(channels // 4)] + [taps[-1]] * (channels % 4)
 
 

@@ -13,6 +13,7 @@ _HEADER = """\
 
 
 def finetune_config(data_root: Path, start_from: str) -> str:
+    """Return the text of a whole config that fine-tunes a bundled model on the data set at `data_root`."""
     from mmengine.config import Config  # slow to import, so only once the labels have passed their checks
 
     settings = Config.fromfile(find_config(RECIPES[start_from]), import_custom_modules=False).to_dict()

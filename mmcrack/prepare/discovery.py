@@ -5,8 +5,9 @@ import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
@@ -24,12 +25,15 @@ from mmcrack.prepare import yolo_folders
 from mmcrack.prepare.splits import folder_split
 
 FORMATS = ("labelme", "cvat", "coco", "yolo", "masks")
+_JSON_KEYS = {"labelme": "shapes", "coco": "annotations"}  # the key that tells each format
 _MASK_WORD = r"(^|[_ -])(masks?|labs?|labels?|gt|annotations?|ann|ground.?truths?)$"
 _PICTURE_WORD = r"(^|[_ -])(images?|imgs?|photos?|pictures?|rgb)$"
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """A picture and its label."""
+
     picture: Path
     label: Path | Annotation  # a mask file, or shapes
     split: str | None = None  # if the labels name one
@@ -38,7 +42,7 @@ class Labelled:
 def discover(
     source: Path, chosen: str | None = None, scratch: Path | None = None
 ) -> tuple[str, list[Labelled], list[Path]]:
-    """The format, the labelled pictures, and the pictures that have no label.
+    """Search a folder. Returns the labels' format, the labelled pictures, and the pictures that have no label.
 
     Pictures that exist only inside a LabelMe file are written below `scratch`.
     """
@@ -52,26 +56,31 @@ def discover(
     beside = {path.with_suffix(""): path for path in pictures}
 
     def find_beside(name: str, origin: Path) -> Path:
-        """Files renamed together still hold the old name."""
+        """Find a LabelMe file's picture. After both were renamed, the file still holds the old name."""
         own = beside.get(origin.with_suffix(""))
         return find(name, origin) if own is None or PureWindowsPath(name).stem == own.stem else own
 
-    def read_own(path: Path, document: dict, find: Callable[[str, Path], Path]) -> list[Annotation]:
+    def read_or_unpack(path: Path, document: dict) -> list[Annotation]:
+        """Read a LabelMe file. If its picture is nowhere to be found, unpack the copy that the file holds."""
         if scratch and document.get("imageData") and path.with_suffix("") not in beside:
             unpacked = scratch / path.relative_to(root).with_suffix(
                 PureWindowsPath(document.get("imagePath") or "").suffix or ".png"
             )
             with contextlib.suppress(InputError):
-                return [read_labelme(path, document, find)]
+                return [read_labelme(path, document, find_beside)]
             write_bytes(unpacked, base64.b64decode(document["imageData"]))
             return [read_labelme(path, document, lambda *_: unpacked)]
-        return [read_labelme(path, document, find)]
+        return [read_labelme(path, document, find_beside)]
 
-    json_files = _with_suffix(documents, ".json")
+    json_readers: dict[str, Callable[[Path, dict], list[Annotation]]] = {
+        "labelme": read_or_unpack,
+        "coco": lambda path, document: read_coco(path, document, find),
+    }
+    from_json = cache(lambda: _from_json(documents, json_readers, chosen))
     readers: dict[str, Callable[[], list[Labelled]]] = {
-        "labelme": lambda: _from_json(json_files, "shapes", read_own, find_beside),
+        "labelme": lambda: from_json()["labelme"],
         "cvat": lambda: _from_xml(documents, find),
-        "coco": lambda: _from_json(json_files, "annotations", read_coco, find),
+        "coco": lambda: from_json()["coco"],
         "yolo": lambda: _from_yolo(documents, pictures, root),
         "masks": lambda: _from_masks(pictures, files, root) if source.is_dir() else [],
     }
@@ -102,18 +111,16 @@ def _with_suffix(files: Sequence[Path], suffix: str) -> list[Path]:
     return [path for path in files if path.suffix.lower() == suffix]
 
 
-def _from_json(files: list[Path], key: str, read: Callable[..., list[Annotation]], find: Callable) -> list[Labelled]:
-    """Takes the files that it reads off the list, so that the next format does not parse them again."""
-    annotations, others = [], []
-    for path in files:
+def _from_json(files: Sequence[Path], readers: Mapping[str, Callable], chosen: str | None) -> dict[str, list[Labelled]]:
+    """Parse each JSON file once, and sort what they label by format. With a `chosen` format, the other is not read."""
+    found: dict[str, list[Labelled]] = {name: [] for name in readers}
+    for path in _with_suffix(files, ".json"):
         with reading(path):
             document = json.loads(path.read_bytes())
-            if isinstance(document, dict) and key in document:
-                annotations += read(path, document, find)
-            else:
-                others.append(path)
-    files[:] = others
-    return [Labelled(annotation.picture, annotation, annotation.split) for annotation in annotations]
+            fitting = [name for name, key in _JSON_KEYS.items() if isinstance(document, dict) and key in document]
+            if name := next((name for name in fitting if chosen in (None, name)), None):
+                found[name] += [Labelled(each.picture, each, each.split) for each in readers[name](path, document)]
+    return found
 
 
 def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
@@ -127,6 +134,7 @@ def _from_xml(files: Sequence[Path], find: Callable) -> list[Labelled]:
 
 
 def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> list[Labelled]:
+    """Pair YOLO's text files with their pictures, and read them."""
     by_place = defaultdict(list)
     for path in pictures:
         by_place[_place(path, root)].append(path)
@@ -151,6 +159,7 @@ def _from_yolo(files: Sequence[Path], pictures: Sequence[Path], root: Path) -> l
 
 
 def _from_masks(pictures: Sequence[Path], files: Sequence[Path], root: Path) -> list[Labelled]:
+    """Tell masks from pictures by their names and folders, and pair them."""
     if voc_masks := [path for path in pictures if "SegmentationClass" in path.parts]:  # as CVAT exports masks
         lists = [path for path in _with_suffix(files, ".txt") if "ImageSets" in path.parts and split_named(path.stem)]
         splits = {
@@ -174,7 +183,7 @@ def _from_masks(pictures: Sequence[Path], files: Sequence[Path], root: Path) -> 
 
 
 def _is_mask(path: Path) -> bool:
-    """The innermost name that says either way decides."""
+    """Say whether a path names a mask. The innermost name that says either way decides."""
     for part in reversed([*path.parent.parts, path.stem]):
         if re.search(_MASK_WORD, part.lower()):
             return True
@@ -184,7 +193,10 @@ def _is_mask(path: Path) -> bool:
 
 
 def _place(path: Path, root: Path) -> tuple[str, ...]:
-    """What a picture and its label share: `train/images/a.jpg` and `train/labels/a.txt` are at (train, a)."""
+    """Return the part of a path that a picture shares with its label.
+
+    `train/images/a.jpg` and `train/labels/a.txt` both give (train, a).
+    """
     folders = (
         re.sub(f"{_MASK_WORD}|{_PICTURE_WORD}", "", part.lower()) for part in path.relative_to(root).parent.parts
     )
@@ -192,12 +204,13 @@ def _place(path: Path, root: Path) -> tuple[str, ...]:
 
 
 def _picture_finder(pictures: Sequence[Path]) -> Callable[..., Path]:
+    """Make a function that finds the picture which a label file names."""
     by_stem, folders = defaultdict(list), {path.parent for path in pictures}
     for path in pictures:
         by_stem[loose_stem(path)].append(path)
 
     def find(name: str, origin: Path, split: str | None = None) -> Path:
-        """Files get moved, so take the picture whose path ends most like `name`, and then the nearest."""
+        """Find the picture whose path ends most like `name`, and then the nearest. Files may have been moved."""
         wanted = PureWindowsPath(name)  # which understands both kinds of slash
         candidates = by_stem[loose_stem(Path(wanted.name))] or by_stem[loose_stem(origin)]
         if origin.parent in folders and len(wanted.parts) == 1:  # it lies among its pictures, so not in another folder

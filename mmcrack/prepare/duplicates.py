@@ -16,6 +16,8 @@ _MOST_DIFFERING_BITS = 40
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """What a picture is compared by: a thumbnail of its detail, and its corners with their descriptors."""
+
     thumbnail: np.ndarray
     points: np.ndarray
     descriptors: np.ndarray
@@ -35,11 +37,12 @@ def fingerprint(image: np.ndarray) -> Fingerprint:
 
 
 def related_pairs(prints: Sequence[Fingerprint]) -> set[tuple[int, int]]:
-    """Pairs of indices, the smaller first."""
+    """Find the pairs of pictures that are copies or overlap, as indices with the smaller first."""
     return _copies(prints) | _overlaps(prints)
 
 
 def _copies(prints: Sequence[Fingerprint]) -> set[tuple[int, int]]:
+    """Find the pairs whose thumbnails match after some turn or mirroring."""
     thumbnails, pairs = np.stack([item.thumbnail for item in prints]), set()
     flat = thumbnails.reshape(len(prints), -1)
     for start in range(0, len(prints), 1024):
@@ -51,7 +54,7 @@ def _copies(prints: Sequence[Fingerprint]) -> set[tuple[int, int]]:
 
 
 def _overlaps(prints: Sequence[Fingerprint]) -> set[tuple[int, int]]:
-    """Pairs with many corners that look alike and that one shift, turn and zoom brings together."""
+    """Find the pairs with many corners that look alike and that one shift, turn and zoom brings together."""
     owner = np.repeat(np.arange(len(prints)), [len(item.points) for item in prints])
     points = np.concatenate([item.points for item in prints])
     matches = _similar_descriptors(np.concatenate([item.descriptors for item in prints]))
@@ -69,7 +72,10 @@ def _overlaps(prints: Sequence[Fingerprint]) -> set[tuple[int, int]]:
 
 
 def _similar_descriptors(descriptors: np.ndarray) -> np.ndarray:
-    """(M, 2) indices. Close descriptors nearly always agree in some run of 24 bits, so sorting finds them."""
+    """Find the (M, 2) pairs of close descriptors.
+
+    They nearly always agree in some run of 24 bits, so sorting finds them.
+    """
     found = [np.empty((0, 2), int)]
     for byte in range(0, 30, 2):
         keys = descriptors[:, byte : byte + 3] @ np.array([1 << 16, 1 << 8, 1])

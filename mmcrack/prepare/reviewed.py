@@ -17,8 +17,9 @@ _LABEL_MARGIN_PX = 1.5  # the models learn masks a little wider than the dark li
 
 
 def read_reviewed(folder: Path) -> tuple[list[Annotation], list[Path], list[list[Path]]]:
-    """Returns the labels, the pictures that are not reviewed yet, and the pairs of pictures that overlap.
+    """Read a reviewed inspection.
 
+    Returns the labels, the pictures not yet reviewed, and the pairs of pictures that overlap.
     Rasters are left out, since the folder holds only an overview of them.
     """
     inspection = Inspection(folder)
@@ -43,7 +44,7 @@ def read_reviewed(folder: Path) -> tuple[list[Annotation], list[Path], list[list
 
 
 def corrected_mask(folder: Path, picture: Picture) -> np.ndarray:
-    """The model's mask along the cracks that stand, and a stroke of the measured width wherever that has none."""
+    """Make a picture's label: the model's mask along each crack that was kept, and a stroke wherever that has none."""
     shape, traces = (picture.view.height, picture.view.width), [finding.edit.trace for finding in picture.findings]
     mask = folder / picture.view.files.get("mask", "")
     found = read_mask(mask) & _strokes(shape, traces, 2.5, 10) if mask.is_file() else np.zeros(shape, bool)
@@ -53,7 +54,7 @@ def corrected_mask(folder: Path, picture: Picture) -> np.ndarray:
 def _strokes(
     shape: tuple[int, int], traces: list[Trace], factor: float, margin: float, done: np.ndarray | None = None
 ) -> np.ndarray:
-    """The traces drawn `factor` times as wide and with a margin, but for the stretches that lie on the mask `done`."""
+    """Draw the traces `factor` times as wide and with a margin. Stretches that lie on the mask `done` are left out."""
     drawn = np.zeros(shape, np.uint8)
     for trace in traces:
         thickness = np.rint(trace.middles[:, 2] * factor + margin - 1).clip(1).astype(int)

@@ -17,7 +17,7 @@ _CROP = re.compile(r"( \(\d+\)|-\d{1,2}|_\d{1,5}_\d{1,5}|[_-](crop|tile|patch)[_
 
 
 def named_alike(paths: Sequence[Path]) -> set[tuple[int, int]]:
-    """Pairs whose names say that they come from one photograph."""
+    """Find the pairs whose names say that they come from one photograph."""
     originals = [_COPY.sub("", path.stem) for path in paths]
     stems = [_CROP.sub("", name) for name in originals]
     sizes = Counter(stems)
@@ -34,14 +34,14 @@ def named_alike(paths: Sequence[Path]) -> set[tuple[int, int]]:
 
 
 def folder_split(path: Path) -> str | None:
-    """The split that the innermost folder with such a name gives."""
+    """Return the split that a picture's folders name, if any. The innermost one decides."""
     return next(filter(None, map(split_named, reversed(path.parent.parts))), None)
 
 
 def assign_splits(
     paths: Sequence[Path], related: Collection[tuple[int, int]], given: Sequence[str | None] = ()
 ) -> tuple[list[str], list[list[int]]]:
-    """Each picture's split, and the groups of related pictures.
+    """Choose each picture's split. Returns those, and the groups of related pictures.
 
     A split that the labels have `given`, or that a picture's folder names, is kept. The other splits are drawn, a
     whole group at a time, by a hash of the name.

@@ -12,7 +12,10 @@ NAME_LISTS = ("classes.txt", "obj.names")
 
 
 def read_descriptions(files: Sequence[Path]) -> dict[Path, dict]:
-    """The files that name the classes. `data.yaml` overrules any other, which may be left from an earlier version."""
+    """Read the files that name the classes.
+
+    `data.yaml` overrules any other, which may be left from an earlier version.
+    """
     found = {}
     for path in files:
         with reading(path):
@@ -29,23 +32,20 @@ def read_descriptions(files: Sequence[Path]) -> dict[Path, dict]:
 
 
 def class_names(descriptions: dict[Path, dict]) -> dict[int, str]:
+    """Return each class's name by its number. Files that disagree are refused."""
     versions = []
     for path, document in descriptions.items():
         with reading(path):
             listed = document["names"]
-            versions.append(
-                {
-                    int(key): str(name)
-                    for key, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
-                }
-            )
+            numbered = listed.items() if isinstance(listed, dict) else enumerate(listed)
+            versions.append({int(key): str(name) for key, name in numbered})
     if any(version != versions[0] for version in versions):
         raise InputError(f"{name_some(list(descriptions))} give the classes different names. Keep only the right file.")
     return versions[0] if versions else {}
 
 
 def listed_splits(descriptions: dict[Path, dict], pictures: Sequence[Path]) -> dict[Path, str]:
-    """The split of each picture that the descriptions put in exactly one, by its folder or in a list."""
+    """Find the split of each picture that the descriptions put in exactly one, by its folder or in a list."""
     splits: dict[Path, set[str]] = {picture: set() for picture in pictures}
     for path, document in descriptions.items():
         for split in ("train", "val", "test"):
@@ -64,7 +64,7 @@ def listed_splits(descriptions: dict[Path, dict], pictures: Sequence[Path]) -> d
 
 
 def _places(entry: str, description: Path) -> list[tuple[str, ...]]:
-    """The last two names of a folder's path, or of each path in a list."""
+    """Return the last two names of a folder's path, or of each path in a list."""
     listing = description.parent / PureWindowsPath(entry).name
     lines = listing.read_text("utf-8-sig").splitlines() if listing.suffix == ".txt" and listing.is_file() else [entry]
     return [tuple(part for part in PureWindowsPath(line.strip()).parts if part != "..")[-2:] for line in lines]

@@ -74,6 +74,7 @@ def count_image(
 
 
 def _sweep(prediction: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Count the (100, 4) confusions at every threshold, from two histograms."""
     if prediction.dtype == np.uint8:
         passed = cv2.LUT(prediction, _THRESHOLDS_PASSED_BY_BYTE)
     else:

@@ -64,6 +64,7 @@ def _pairs(predictions: Path, labels: Path) -> list[tuple[Path, Path]]:
 
 
 def _pairs_in_folder(prediction_files: list[Path], label_files: list[Path], is_shared: bool) -> list[tuple[Path, Path]]:
+    """Pair one folder's predictions with their labels. Every label must have a prediction."""
     if is_shared:
         prediction_files = [path for path in prediction_files if path.stem.endswith(("_pre", "_pred"))]
         label_files = [path for path in label_files if not path.stem.endswith(("_pre", "_pred"))]
@@ -77,6 +78,7 @@ def _pairs_in_folder(prediction_files: list[Path], label_files: list[Path], is_s
 
 
 def _read_prediction(path: Path, kind: str | None) -> tuple[np.ndarray, _Reading]:
+    """Read a prediction as probabilities, and say what kind of file it was taken for."""
     pixels = read_mask_pixels(path)
     peak = pixels.max()
     is_graded = ((pixels != 0) & (pixels != peak)).any()

@@ -10,7 +10,7 @@ Scores = dict[str, dict[str, float]]
 
 
 def summarize(images: Sequence[ImageCounts]) -> Scores:
-    """`{group: {name: value}}` for a set of images, every value from 0 to 1."""
+    """Score a set of images. Returns `{group: {name: value}}`, with every value from 0 to 1."""
     confusions = np.stack([image.confusion for image in images])
     sweeps = np.stack([image.sweep for image in images])
     published = np.stack([image.published_sweep for image in images])

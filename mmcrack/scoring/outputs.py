@@ -40,6 +40,7 @@ def as_plot_text(text: str) -> str:
 
 
 def plot_precision_recall(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], path: Path) -> None:
+    """Plot a curve for each name, given as its precisions and its recalls."""
     from matplotlib.figure import Figure  # half a second, which plain scoring need not pay
 
     figure = Figure(figsize=(6, 6), layout="constrained")

@@ -14,7 +14,7 @@ TERMS = {
 
 
 def resolve(name_or_path: str | Path, suffix: str) -> Path:
-    """A bundled model's file of that suffix, or the path as it is."""
+    """Return a bundled model's file of that suffix. Any other name is taken as a path."""
     if name_or_path == "general" and not Path(name_or_path).exists():
         raise InputError(
             "The model `general` is gone, since its terms barred paid work. Leave the name out to use `open`, which "

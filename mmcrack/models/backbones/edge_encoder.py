@@ -31,7 +31,7 @@ class EdgeEncoder(BaseModule):
         self.stages = nn.ModuleList([stem, *network.blocks[:2], network.blocks[2][:deep_blocks]])
 
     def forward(self, image: Tensor, tokens: Tensor | None = None) -> tuple[Tensor, ...]:
-        """`tokens` are the context's for this picture, where they have been worked out before."""
+        """Encode a picture. Pass its `tokens` if the frozen encoder has already been run on it."""
         maps = [image.contiguous(memory_format=torch.channels_last)]
         for stage in self.stages:
             maps.append(stage(maps[-1]))

@@ -39,7 +39,7 @@ class TransMFEncoder(BaseModule):
             self.transformer.extend([embedding, LayerNorm2d(width, eps=1e-5), SwinStage(width, swin_depth)])
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        """(B, 3, H, W) to e1, e2, e3 and e4, at strides 1, 2, 4 and 32."""
+        """Turn a (B, 3, H, W) picture into the maps e1, e2, e3 and e4, at strides 1, 2, 4 and 32."""
         if any(side % self.size_divisor for side in image.shape[2:]):
             height, width = (side + -side % self.size_divisor for side in image.shape[2:])
             raise ValueError(f"TransMF takes multiples of {self.size_divisor}: pad this input to {height} x {width}.")

@@ -43,7 +43,7 @@ class DySampleHead(CrackHead):
 
     @abstractmethod
     def fuse(self, levels: list[Tensor]) -> Tensor:
-        """L maps of (B, D, H, W) to one of (B, L * D, H, W)."""
+        """Fuse L maps of (B, D, H, W) into one of (B, L * D, H, W)."""
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         maps = self._transform_inputs(inputs)

@@ -45,7 +45,7 @@ class TokenFusion(nn.Module):
         nn.init.zeros_(self.mix[-1].weight)  # type: ignore[arg-type]
 
     def forward(self, x: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Returns the map, and for each token the logit that it holds crack."""
+        """Return the mixed map, and for each token the logit that it holds crack."""
         known = self.read(tokens)
         return x + self.mix(torch.cat([x, _doubled(known)], dim=1)), self.gate(known)
 

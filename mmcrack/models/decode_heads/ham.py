@@ -9,6 +9,8 @@ from torch import Tensor
 
 
 class _RepeatableNMF(NMF2D):
+    """The matrix factorisation, with starting bases that are saved with the model."""
+
     def __init__(self, channels: int, args: dict) -> None:
         super().__init__(args)
         self.register_buffer("fixed_bases", super()._build_bases(1, self.S, channels // self.S, self.R, "cpu"))

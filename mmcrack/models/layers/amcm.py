@@ -29,7 +29,10 @@ class LargeKernelGate(nn.Module):
 
 
 def grid_average(x: Tensor, cells: int) -> Tensor:
-    """`adaptive_avg_pool2d` as two matrix products, which export to ONNX for free sizes."""
+    """Average a map down to a square grid, as `adaptive_avg_pool2d` does.
+
+    This uses two matrix products, which export to ONNX for any size.
+    """
 
     def bins(length: int) -> Tensor:
         cell = torch.arange(cells, device=x.device)[:, None]

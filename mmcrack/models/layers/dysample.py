@@ -18,7 +18,7 @@ class DySample(nn.Module):
         nn.init.zeros_(self.offset.bias)  # type: ignore[arg-type]
 
     def forward(self, x: Tensor) -> Tensor:
-        """(B, C, H, W) to (B, C, scale * H, scale * W)."""
+        """Enlarge a (B, C, H, W) map to (B, C, scale * H, scale * W)."""
         batch, channels, height, width = x.shape
         size = (height * self.scale, width * self.scale)
         # In bfloat16 a coordinate would be off by whole pixels.

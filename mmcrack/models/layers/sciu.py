@@ -14,7 +14,7 @@ _MAX_DECAY = 40.0  # beyond it, float32 overflows in the gradients of Dy-WKV
 
 
 def build_part(config: dict | None, channels: int) -> nn.Module:
-    """A part that an ablation swaps, or leaves out with None."""
+    """Build a part that an ablation can swap. A config of None leaves the part out."""
     return nn.Identity() if config is None else MODELS.build(config, default_args={"channels": channels})
 
 

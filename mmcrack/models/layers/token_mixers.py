@@ -19,13 +19,13 @@ class TokenMixer(nn.Module):
         super().__init__()
 
     def blend(self, x: Tensor, shares: Sequence[Tensor]) -> list[Tensor]:
-        """For each share, that much of `x` and the rest from its shifted copy."""
+        """Blend `x` with its shifted copy, once for each share. A share is how much of `x` is kept."""
         shifted = self(x)
         difference = x - shifted
         return [torch.addcmul(shifted, share.to(shifted.dtype), difference) for share in shares]
 
     def attend(self, w: Tensor, u: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        """Dy-WKV on (B, C, H, W) maps."""
+        """Apply Dy-WKV to (B, C, H, W) maps."""
         attended = dy_wkv(w.flatten(2), u, k.flatten(2), v.flatten(2))
         return attended.to(v.dtype).view(v.shape).contiguous(memory_format=torch.channels_last)
 

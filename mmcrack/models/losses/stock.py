@@ -21,6 +21,8 @@ _CERTAINLY_NOT = -1e4  # a logit whose sigmoid is exactly 0
 
 
 class _Adapter(nn.Module):
+    """A stock loss that is given its inputs in the form that it expects."""
+
     def __init__(self, loss: Any) -> None:
         super().__init__()
         self.loss, self.loss_name = loss, loss.loss_name
@@ -44,6 +46,8 @@ class _WithTargetMaps(_Adapter):
 
 
 class _OneChannelOHEM(OHEMPixelSampler):
+    """The stock sampler of hard pixels, for a head of one channel too."""
+
     def sample(self, seg_logit: Tensor, seg_label: Tensor) -> Tensor:
         # With a threshold it takes a softmax. Without one it calls the head's losses.
         return super().sample(seg_logit if self.thresh is None else as_two_classes(seg_logit), seg_label)
@@ -65,6 +69,7 @@ def adapt_losses(head: BaseDecodeHead) -> None:
 
 
 def _adapted(loss: Any, channels: int) -> nn.Module:
+    """Return the loss inside the adapter that it needs, if it needs one."""
     kind, criterion = type(loss), getattr(loss, "cls_criterion", None)
     if kind is losses.FocalLoss or (kind is losses.DiceLoss and (channels == 1 or loss.use_sigmoid)):
         if channels == 1 and kind is losses.DiceLoss:

@@ -38,7 +38,7 @@ class TransMFDecoder(BaseModule):
         self.blocks = nn.ModuleList(conv_block(*widths, norm_cfg) for widths in pairwise([width, *channels[::-1]]))
 
     def forward(self, encoded: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        """e1 to e4, followed by d1 to d4 at strides 1, 2, 4 and 8."""
+        """Return e1 to e4, followed by d1 to d4 at strides 1, 2, 4 and 8."""
         decoded = [self.transformer(encoded[-1]).contiguous(memory_format=torch.channels_last)]
         for block, skip in zip(self.blocks, encoded[-2::-1], strict=True):
             decoded.append(resize(block(decoded[-1]), skip.shape[2:]))

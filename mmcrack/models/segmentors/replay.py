@@ -24,6 +24,8 @@ _ODDS_AFTER_USE = 0.5  # so that a wrong label is not learnt by heart
 
 @dataclass
 class _Scene:
+    """A stored training picture, with the odds that a crop is drawn round each of its cells."""
+
     layers: dict[str, Tensor]  # each is (C, rows, columns), at the size of the picture or of the tokens
     odds: Tensor  # (H / 32, W / 32)
     total_odds: float
@@ -68,6 +70,7 @@ class ReplayEncoderDecoder(EncoderDecoder):
 
     @torch.no_grad()
     def _store_scenes(self, inputs: Tensor, labels: Tensor) -> None:
+        """Add a batch to the store, with the highest odds where the network is now wrong."""
         pictures = (inputs * self.data_preprocessor.std + self.data_preprocessor.mean).round().byte()
         layers = dict(picture=pictures, label=labels.byte())
         if self.backbone.context is not None:
