@@ -19,7 +19,7 @@ from mmcrack.inspection.scales import common_scale, own_scale
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
 from mmcrack.inspection.views import RunContext, TracedView
-from mmcrack.matching.overlaps import find_overlaps
+from mmcrack.matching.overlaps import KEPT_FEATURES, FeatureCache, find_overlaps
 from mmcrack.measure.trace import Trace
 from mmcrack.report.drawings import draw_picture, preview_file
 from mmcrack.report.render import Rendered, export_names, render
@@ -65,7 +65,7 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
     outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_names(options.exports)]
     folder.check_inputs_lie_elsewhere(out, outputs, run.protected)
     folder.check_free(out, outputs)
-    scheduler = Scheduler()
+    scheduler, features = Scheduler(), FeatureCache()
     with scheduler.stopping_on_interrupt(), folder.locked(out):
         folder.set_aside_first_release(out, run.protected)
         with folder.generating(out, outputs), Store(out) as store:
@@ -83,10 +83,13 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
                 draw_picture(
                     store, make_picture(view, traces, edits, scale or common_scale(view, options), options), image
                 )
+                # Measuring holds the interpreter's lock and SIFT does not, so they fill the cores best together.
+                if 1 < len(names) <= KEPT_FEATURES and view.mask_origin != "alone":
+                    features.get(store.folder, view)
 
             with store.many_commits():
                 unfinished = _inspect_all(run, RunContext(store, scheduler, set(names), run.marker_mm, on_view))
-                _match_views(store)  # also after Ctrl-C, since the totals must be right
+                _match_views(store, features)  # also after Ctrl-C, since the totals must be right
                 rendered = render(store)
     if unfinished:
         rendered.failures.append(f"Stopped by the user. {unfinished} inputs keep the results of the earlier run.")
@@ -130,13 +133,13 @@ def _inspect_all(run: Run, context: RunContext) -> int:
     return unfinished
 
 
-def _match_views(store: Store) -> None:
+def _match_views(store: Store, features: FeatureCache) -> None:
     """Find and store the overlaps between views. A mask with no photograph shows no surface, so it is left out."""
     views = [
         view for view in store.views() if view.mask_origin != "alone" and (store.folder / preview_file(view)).exists()
     ]
     if len(views) > 1:
-        store.put_overlaps(find_overlaps([(store.folder, view) for view in views]), views)
+        store.put_overlaps(find_overlaps([(store.folder, view) for view in views], cache=features), views)
 
 
 def _fingerprint(item: Input, run: Run, method: dict[str, str], options: Options | None) -> str | None:

@@ -28,10 +28,10 @@ def fit_homography(first: Features, second: Features) -> tuple[np.ndarray, int] 
         return None
     a, b = (_root_sift(features.descriptors) for features in (first, second))
     likeness, rows = a @ b.T, np.arange(len(a))
-    best, is_mutual = likeness.argmax(axis=1), likeness.argmax(axis=0)
+    best, best_back = likeness.argmax(axis=1), likeness.argmax(axis=0)
     nearest = 1 - likeness[rows, best]
     likeness[rows, best] = 0
-    kept = (nearest < 0.72 * (1 - likeness.max(axis=1)) + 1e-5) & (is_mutual[best] == rows)
+    kept = (nearest < 0.72 * (1 - likeness.max(axis=1)) + 1e-5) & (best_back[best] == rows)
     # SIFT reports some places twice, with two directions.
     pairs = np.unique(np.hstack([first.places[kept], second.places[best[kept]]]), axis=0)
     if len(pairs) < _FEWEST_INLIERS:
@@ -61,10 +61,10 @@ def _root_sift(descriptors: np.ndarray) -> np.ndarray:
 
 def shows_same_surface(homography: np.ndarray, views: tuple[View, View], greys: tuple[np.ndarray, np.ndarray]) -> bool:
     """Say whether the grain of the two small grey pictures agrees when one is laid over the other."""
-    return agreement(homography, views, greys) >= _LEAST_SHARE
+    return _agreement(homography, views, greys) >= _LEAST_SHARE
 
 
-def agreement(homography: np.ndarray, views: tuple[View, View], greys: tuple[np.ndarray, np.ndarray]) -> float:
+def _agreement(homography: np.ndarray, views: tuple[View, View], greys: tuple[np.ndarray, np.ndarray]) -> float:
     """Return the share of the blocks in the overlap whose grain agrees."""
     between = to_small(views[1], greys[1]) @ homography @ np.linalg.inv(to_small(views[0], greys[0]))
     near, far = greys
@@ -95,11 +95,11 @@ def _agreeing_share(first: np.ndarray, second: np.ndarray, covered: np.ndarray) 
 
     a, b = (_grain(picture) for picture in (first, second))
     power_a, power_b = by_block(a * a), by_block(b * b)
-    counts = (by_block(covered) > 250) & (np.maximum(power_a, power_b) > 0.02)  # overexposed sky has no grain
+    usable = (by_block(covered) > 250) & (np.maximum(power_a, power_b) > 0.02)  # overexposed sky has no grain
     grey = second.astype(np.float32)
-    counts &= by_block(grey * grey) - by_block(grey) ** 2 < _PRINT_SPREAD**2
-    agrees = counts & (by_block(a * b) > _LEAST_CORRELATION * np.sqrt(power_a * power_b) + 1e-3)
-    return float(agrees.sum() / counts.sum()) if agrees.sum() >= _FEWEST_BLOCKS else 0.0
+    usable &= by_block(grey * grey) - by_block(grey) ** 2 < _PRINT_SPREAD**2
+    agrees = usable & (by_block(a * b) > _LEAST_CORRELATION * np.sqrt(power_a * power_b) + 1e-3)
+    return float(agrees.sum() / usable.sum()) if agrees.sum() >= _FEWEST_BLOCKS else 0.0
 
 
 def _grain(picture: np.ndarray) -> np.ndarray:

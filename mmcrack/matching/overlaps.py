@@ -1,8 +1,9 @@
 """Finding which views show the same surface, within one inspection or between two."""
 
 import itertools
+import threading
+from collections import OrderedDict
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -14,24 +15,46 @@ from mmcrack.matching.alignment import fit_homography, shows_same_surface
 from mmcrack.matching.features import Features, find_features, sharpness, small_grey
 from mmcrack.matching.shortlist import INDEXED_FEATURES, likely_pairs
 
-_KEPT_FEATURES = 2000  # how many views have their features in memory at once: about 300 MB
+KEPT_FEATURES = 2000  # how many views have their features in memory at once: about 300 MB
 _GRID_SUPPORT = 10_000  # georeferencing counts as more than any number of features
 
 Located = tuple[Path, View]  # a view, and the results folder that holds it
 
 
-def find_overlaps(views: Sequence[Located], split: int | None = None) -> list[Overlap]:
+class FeatureCache:
+    """Finds the features and the sharpness of views, and keeps the latest. Several threads may use it."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[tuple[Path, str], tuple[Features, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, folder: Path, view: View) -> tuple[Features, float]:
+        with self._lock:
+            if (key := (folder, view.key)) in self._kept:
+                self._kept.move_to_end(key)
+                return self._kept[key]
+        grey = small_grey(folder, view)
+        found = find_features(grey, view), round(sharpness(grey), 3)
+        with self._lock:
+            self._kept[key] = found
+            if len(self._kept) > KEPT_FEATURES:
+                self._kept.popitem(last=False)
+        return found
+
+
+def find_overlaps(
+    views: Sequence[Located], split: int | None = None, cache: FeatureCache | None = None
+) -> list[Overlap]:
     """Find the overlaps among the views, and set each view's `sharpness`.
 
     Each overlap leads from the earlier view in the list to the later. With `split`, look only for overlaps between
-    `views[:split]` and `views[split:]`.
+    `views[:split]` and `views[split:]`. `cache` may hold features that were found beforehand.
     """
+    features = cache or FeatureCache()
 
-    @lru_cache(_KEPT_FEATURES)
     def features_of(index: int) -> Features:
-        grey, view = small_grey(*views[index]), views[index][1]
-        view.sharpness = round(sharpness(grey), 3)
-        return find_features(grey, view)
+        found, views[index][1].sharpness = features.get(*views[index])
+        return found
 
     def indexed(index: int) -> np.ndarray:
         return features_of(index).descriptors[:INDEXED_FEATURES].copy()

@@ -1,9 +1,13 @@
 """Choosing the few pairs of views that are worth a closer look. Trying every pair would take too long."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cv2
 import numpy as np
+
+from mmcrack.inspection.scheduler import WORKERS
 
 INDEXED_FEATURES = 400  # of each view
 _DIMENSIONS = 32
@@ -29,9 +33,11 @@ def likely_pairs(descriptors: Sequence[np.ndarray], split: int | None = None) ->
     points = _reduced(descriptors)
     known, asking = (points, points) if split is None else (points[:cut], points[cut:])
     cv2.setRNGSeed(0)  # the trees are random, and a run must repeat
-    nearest, distances = cv2.flann_Index(known, dict(algorithm=1, trees=2)).knnSearch(
-        asking, _NEIGHBOURS + 1, params=dict(checks=32)
-    )
+    trees = cv2.flann_Index(known, dict(algorithm=1, trees=2))
+    search = partial(trees.knnSearch, knn=_NEIGHBOURS + 1, params=dict(checks=32))
+    with ThreadPoolExecutor(WORKERS) as pool:  # one search uses only one core
+        answers = list(pool.map(search, np.array_split(asking, WORKERS)))
+    nearest, distances = (np.concatenate(parts) for parts in zip(*answers, strict=True))
     asker = np.broadcast_to(owner[cut:, None], nearest.shape)
     is_vote = (distances < _DISTINCT * distances[:, -1:] + 1) & (owner[nearest] != asker)
     pairs, votes = np.unique(np.sort([asker[is_vote], owner[nearest[is_vote]]], axis=0), axis=1, return_counts=True)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mmcrack.errors import InputError, name_some
 from mmcrack.files import write_csv, write_text
 from mmcrack.inspection.findings import Findings, load_findings
@@ -160,14 +162,11 @@ def _notes(findings: Findings, store: Store) -> list[str]:
     if options.width_classes or "dxf" in options.exports or findings.has_scale:
         note("These have no scale, so they are measured in pixels, and are in no width class and no DXF", unscaled)
     if options.mm_per_px:
-        note(
-            "These keep the scale of their georeferencing",
-            [
-                p
-                for p in findings.pictures
-                if p.view.grid and p.scale and p.scale.description == p.view.grid["description"]
-            ],
-        )
+        rasters = [(picture, picture.view.grid) for picture in findings.pictures if picture.view.grid]
+        kept = [
+            each for each, grid in rasters if each.scale and np.array_equal(each.scale.homography, grid["homography"])
+        ]
+        note("These keep the scale of their georeferencing", kept)
     if "geojson" in options.exports:
         note(
             "These have no place on Earth, so are not in cracks.geojson",

@@ -32,7 +32,9 @@ class _Segment:
         if np.abs(thumbnail - self.thumbnail).mean() > _LEAST_CHANGE:
             window = cv2.createHanningWindow(thumbnail.shape, cv2.CV_32F)
             shift, response = cv2.phaseCorrelate(self.thumbnail * window, thumbnail * window)
-            if np.hypot(*shift) > self.travel * _THUMBNAIL_PX if response > _LEAST_RESPONSE else elapsed > _SHORTEST_S:
+            has_moved = np.hypot(*shift) > self.travel * _THUMBNAIL_PX
+            is_other_view = has_moved if response > _LEAST_RESPONSE else elapsed > _SHORTEST_S
+            if is_other_view:
                 return False
         if sharpness > self.sharpness:
             self.best, self.sharpness = frame, sharpness
