@@ -59,14 +59,22 @@ def surveys():
     for folder in folders():
         costs.append([command("predict", folder / "train_img", "--model", "fast"), _matching(OUT)])
         costs[-1].append(run_process(MMCRACK, "report", OUT, "--mm-per-px", "0.2"))
+        costs[-1].append(run_process(MMCRACK, "report", OUT, "--export", "xlsx", "dxf", "geojson"))
+        costs[-1].append(run_process(MMCRACK, "compare", OUT, OUT, "--out", OUT))
     yield from zip(
-        ("`predict --model fast`, 100 photographs", "of which matching", "`report` with a new scale"),
+        (
+            "`predict --model fast`, 100 photographs",
+            "matching them, timed alone",
+            "`report` with a new scale",
+            "`report` with all three exports",
+            "`compare` with itself",
+        ),
         *costs,
         strict=True,
     )
     yield from _browsing(OUT / "report.html")
     yield "`predict`, 4 photographs of 24 megapixels", command("predict", inputs.large_photographs(4))
-    yield "of which matching", _matching(OUT)
+    yield "matching them, timed alone", _matching(OUT)
     yield "`report` with a new scale", run_process(MMCRACK, "report", OUT, "--mm-per-px", "0.2")
     yield "`compare` with itself", run_process(MMCRACK, "compare", OUT, OUT, "--out", OUT)
 

@@ -17,7 +17,7 @@ OUT = inputs.FOLDER / "review"
 PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def large_inspection(pictures=1000, cracks=20):
+def large_inspection(pictures, cracks=20):
     """Four photographs are inspected, and their findings are stored again under other names."""
     shutil.rmtree(OUT, ignore_errors=True)
     run_process(MMCRACK, "predict", inputs.large_photographs(4), "--out", OUT, "--model", "fast")
@@ -33,9 +33,14 @@ def large_inspection(pictures=1000, cracks=20):
 
 
 def review():
+    for small, large in zip(list(_review(100)), list(_review(1000)), strict=True):
+        yield *small, large[1]
+
+
+def _review(pictures):
     from playwright.sync_api import sync_playwright
 
-    large_inspection()
+    large_inspection(pictures)
     start = time.perf_counter()
     command = [MMCRACK, "review", OUT, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
@@ -63,7 +68,7 @@ def review():
             page.goto(re.search(r"http\S+", server.stdout.readline())[0])
             page.wait_for_selector("#rows button")
             yield (
-                "`review` opens, with 1,000 pictures of 24 megapixels and 20,000 cracks",
+                "`review` opens, with 100 pictures of 24 megapixels and 2,000 cracks",
                 Cost(time.perf_counter() - start),
             )
             steps = [seconds(lambda: page.keyboard.press("ArrowRight"), "() => photo.decode()") for _ in range(7)]
