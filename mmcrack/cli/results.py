@@ -7,9 +7,10 @@ from typing import Any
 
 from mmcrack.cli import options
 from mmcrack.inspection.options import chosen_options
-from mmcrack.inspection.records import EXPORTS, Options
+from mmcrack.inspection.records import Options
 from mmcrack.inspection.run import Run, run_inspection
 from mmcrack.measure.width_classes import STANDARDS, WidthClasses
+from mmcrack.report.exports import EXPORTS
 from mmcrack.report.render import Rendered
 from mmcrack.report.tables import message_of
 from mmcrack.report.templating import counted, figure, length_in

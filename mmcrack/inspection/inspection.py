@@ -11,7 +11,8 @@ from mmcrack.inspection.findings import Findings, load_findings
 from mmcrack.inspection.options import chosen_options
 from mmcrack.inspection.repainting import has_changed_mask, measure_repainted
 from mmcrack.report import tables
-from mmcrack.report.render import Rendered, export_names, render
+from mmcrack.report.exports import export_outputs
+from mmcrack.report.render import Rendered, render
 from mmcrack.sources.scales_file import match_scales
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class Inspection:
             listed, unknown = match_scales(options.scales, [record.name for record in store.inputs()])
             if "scales" in changes and unknown and not listed:
                 raise InputError(f"No row of the scales names a picture of this inspection: {name_some(unknown, 3)}.")
-            results_folder.check_free(self.folder, export_names(options.exports))
+            results_folder.check_free(self.folder, export_outputs(options.exports))
             store.options = options
             with store.many_commits():
                 problems = measure_repainted(store)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from mmcrack.errors import InputError
-from mmcrack.inspection.records import EXPORTS
 from mmcrack.measure.scale import Scale
 from mmcrack.measure.width_classes import STANDARDS
+from mmcrack.report.exports import EXPORTS
 from mmcrack.sources.scales_file import read_scales
 
 _NEAREST_M, _FURTHEST_M = 0.01, 1000
@@ -27,7 +27,7 @@ def chosen_options(
     """Check the user's choices, and return the fields of `Options` that they set. A choice of None sets nothing."""
     chosen: dict[str, Any] = {} if title is None else dict(title=title)
     if mm_per_px is not None:
-        Scale.uniform(mm_per_px)
+        Scale.uniform(mm_per_px)  # raises if it is out of range
         chosen |= dict(mm_per_px=mm_per_px, distance_m=None)  # a stored distance would overrule the new scale
     if distance_m is not None:
         if not _NEAREST_M <= distance_m <= _FURTHEST_M:

@@ -7,8 +7,6 @@ from typing import Any
 
 from mmcrack.sources.photo import Shot
 
-EXPORTS = ("xlsx", "dxf", "geojson")
-
 
 @dataclass(frozen=True)
 class Options:

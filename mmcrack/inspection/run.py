@@ -22,7 +22,8 @@ from mmcrack.inspection.views import RunContext, TracedView
 from mmcrack.matching.overlaps import KEPT_FEATURES, FeatureCache, find_overlaps
 from mmcrack.measure.trace import Trace
 from mmcrack.report.drawings import draw_picture, preview_file
-from mmcrack.report.render import Rendered, export_names, render
+from mmcrack.report.exports import export_outputs
+from mmcrack.report.render import Rendered, render
 from mmcrack.sources.discovery import Input, skipped_files
 from mmcrack.sources.scales_file import match_scales
 
@@ -62,7 +63,7 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
             f"No row of the scales names an input. They name {name_some(unknown, 3)}; "
             f"the inputs are {name_some(names, 3)}."
         )
-    outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_names(options.exports)]
+    outputs = [*folder.ALWAYS_WRITTEN, *run.folders, *export_outputs(options.exports)]
     folder.check_inputs_lie_elsewhere(out, outputs, run.protected)
     folder.check_free(out, outputs)
     scheduler, features = Scheduler(), FeatureCache()

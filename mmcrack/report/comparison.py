@@ -20,7 +20,7 @@ from mmcrack.inspection.totals import rounded
 from mmcrack.matching.changes import Comparison
 from mmcrack.matching.features import to_small
 from mmcrack.matching.visits import CHANGES, Change, Pair, list_changes, pair_pictures
-from mmcrack.report.svg import path_of
+from mmcrack.report.page_shapes import path_of
 from mmcrack.report.templating import environment
 
 PAGE, TABLE, _PICTURES = "changes.html", "changes.csv", "pairs"

@@ -10,23 +10,25 @@ from ezdxf import units, zoom
 from mmcrack.files import atomic_path
 from mmcrack.inspection.pictures import Picture
 from mmcrack.measure.trace import runs
+from mmcrack.report.exports import ExportContents
 
 _NUMBERS = "crack numbers"
 _UNITS = {"metre": units.M, "foot": units.FT, "US survey foot": units.FT}
 
 
-def write_dxf(path: Path, picture: Picture, review: dict) -> None:
+def write(path: Path, contents: ExportContents) -> None:
     """Write the picture's cracks that have a scale as a DXF drawing.
 
     A raster keeps its own grid. Any other picture is drawn in millimetres, as seen from straight ahead, with y upwards.
     """
+    [picture] = contents.pictures
     classes = picture.classes
     place, unit = _drawing_coordinates(picture)
     drawing = ezdxf.new("R2010", units=unit)  # type: ignore[attr-defined]
     for name, colour in zip(classes.names, classes.colours, strict=True):
         drawing.layers.add(name).rgb = tuple(colour)  # type: ignore[assignment]
     drawing.layers.add(_NUMBERS)
-    for name, value in review.items():
+    for name, value in contents.summary["review"].items():
         text = ", ".join(value) if isinstance(value, list) else str(value)
         drawing.header.custom_vars.append(name, " ".join(text.split()))
     space = drawing.modelspace()

@@ -1,31 +1,24 @@
 """Cracks as GeoJSON (RFC 7946): centre lines for a raster, and points for a photograph with GPS."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mmcrack.files import write_text
-from mmcrack.inspection.findings import Findings
 from mmcrack.inspection.pictures import Picture
+from mmcrack.report.exports import ExportContents
 from mmcrack.report.tables import crack_row
 
 _DECIMALS = 10  # of a degree: about a hundredth of a millimetre
 
 
-def is_on_earth(picture: Picture) -> bool:
-    """Say whether the picture has a longitude and a latitude, from its georeferencing or its GPS tags."""
-    return bool(picture.view.grid["on_earth"]) if picture.view.grid else picture.view.shot.latitude is not None
-
-
-def write_geojson(path: Path, pictures: Iterable[Picture], findings: Findings, review: dict[str, Any]) -> None:
+def write(path: Path, contents: ExportContents) -> None:
     """Write one feature for each crack, with its row of `cracks.csv` as its properties."""
-    graded = bool(findings.options.width_classes)
+    has_classes, review = bool(contents.findings.options.width_classes), contents.summary["review"]
     features = [
-        {"type": "Feature", "geometry": geometry, "properties": crack_row(picture, finding, graded)}
-        for picture in pictures
+        {"type": "Feature", "geometry": geometry, "properties": crack_row(picture, finding, has_classes)}
+        for picture in contents.pictures
         for finding, geometry in zip(picture.findings, _geometries(picture), strict=True)
     ]
     write_text(path, json.dumps({"type": "FeatureCollection", "review": review, "features": features}))
@@ -38,6 +31,7 @@ def _geometries(picture: Picture) -> list[dict]:
         return [{"type": "Point", "coordinates": [view.shot.longitude, view.shot.latitude]}] * len(picture.findings)
     from mmcrack.sources.grid import Grid
 
+    # All the lines are converted in one call, and then handed back to their cracks in the same order.
     lines = [line for crack in picture.cracks for line in crack.centerline]
     points = Grid.from_record(view.grid).to_map(np.concatenate(lines)).round(_DECIMALS) if lines else np.empty((0, 2))
     placed = iter(np.split(points, np.cumsum([len(line) for line in lines], dtype=int)))

@@ -14,7 +14,7 @@ from mmcrack.inspection.findings import Findings
 from mmcrack.inspection.pictures import Picture
 from mmcrack.inspection.totals import PhysicalCrack, physical_cracks, physical_totals
 from mmcrack.measure.width_classes import STANDARDS, WidthClasses
-from mmcrack.report import drawings, svg
+from mmcrack.report import drawings, page_shapes
 from mmcrack.report.tables import message_of
 from mmcrack.report.templating import environment
 
@@ -53,7 +53,7 @@ def write_report(
             taken=sorted({picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken}),
             date=max((record.date for record in findings.inputs), default=""),
             version=__version__,
-            svg=svg,
+            page_shapes=page_shapes,
             drawings=drawings,
         )
     )

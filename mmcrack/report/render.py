@@ -18,13 +18,12 @@ from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.store import Store
 from mmcrack.report import tables
 from mmcrack.report.drawings import draw_picture
-from mmcrack.report.geojson import is_on_earth, write_geojson
+from mmcrack.report.exports import EXPORTS, RASTER_LINES, ExportContents, chosen_exports, export_outputs
 from mmcrack.report.page import write_report
 from mmcrack.report.templating import counted
 from mmcrack.sources.scales_file import match_scales
 
-_EXPORT_NAMES = {"xlsx": "cracks.xlsx", "dxf": "dxf", "geojson": "cracks.geojson"}
-_REJECTED = "rejected.csv"
+_TABLE_FILES = {"Cracks": "cracks.csv", "Pictures": "images.csv", "Rejected": "rejected.csv"}
 
 
 @dataclass
@@ -42,11 +41,6 @@ class Rendered:
     failures: list[str] = field(default_factory=list)
 
 
-def export_names(exports: Sequence[str]) -> list[str]:
-    """Return the name of the file or folder that each kind of export writes."""
-    return [_EXPORT_NAMES[kind] for kind in exports]
-
-
 class _Outputs:
     """Keeps track of the files written. One that fails, such as a table open in Excel, does not stop the others."""
 
@@ -56,7 +50,7 @@ class _Outputs:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Any]:
-        """Give the path of the output `name` to the block. If writing fails, record a message and do not raise."""
+        """Yield the path to write an output to. Only outputs that are written this way survive the clean-up."""
         self.used.add(name)
         self.store.note_written([name])
         try:
@@ -76,9 +70,10 @@ def render(store: Store) -> Rendered:
     sheets = {"Cracks": tables.crack_table(findings), "Pictures": tables.image_table(findings)}
     if (rejected := tables.crack_table(findings, rejected=True)).rows:
         sheets["Rejected"] = rejected
-    with generating(store.folder, [_REJECTED] * bool(rejected.rows) + export_names(findings.options.exports)):
-        for name, table in zip(("cracks.csv", "images.csv", _REJECTED), sheets.values(), strict=False):
-            with outputs.writing(name) as path:
+    optional = [_TABLE_FILES["Rejected"]] if "Rejected" in sheets else []
+    with generating(store.folder, optional + export_outputs(findings.options.exports)):
+        for name, table in sheets.items():
+            with outputs.writing(_TABLE_FILES[name]) as path:
                 write_csv(path, *table)
         _write_exports(rendered, sheets, outputs)
     _rescale_videos(findings, outputs)
@@ -101,9 +96,8 @@ def _draw_all(pictures: Sequence[Picture], outputs: _Outputs) -> None:
 
     def draw(picture: Picture) -> list[str]:
         try:
-            with scheduler.limit_memory(
-                picture.view.width * picture.view.height // 3
-            ):  # a third of what detection needs
+            # Drawing needs a third of the memory that finding cracks does.
+            with scheduler.limit_memory(picture.view.width * picture.view.height // 3):
                 return draw_picture(outputs.store, picture)
         except (OSError, InputError) as error:
             outputs.failures.append(f"The overlay of {picture.view.title} was not drawn: {error}")
@@ -113,28 +107,11 @@ def _draw_all(pictures: Sequence[Picture], outputs: _Outputs) -> None:
 
 
 def _write_exports(rendered: Rendered, sheets: dict[str, tables.Table], outputs: _Outputs) -> None:
-    """Write each raster's GeoJSON file, and the exports that the user has asked for."""
-    findings, review, exports = rendered.findings, rendered.summary["review"], rendered.findings.options.exports
-    for picture in findings.pictures:
-        if picture.view.grid:
-            with outputs.writing(f"geojson/{picture.view.stem}.geojson") as path:
-                write_geojson(path, [picture], findings, review)
-    if "geojson" in exports:
-        with outputs.writing(_EXPORT_NAMES["geojson"]) as path:
-            write_geojson(path, filter(is_on_earth, findings.pictures), findings, review)
-    # These two libraries are imported only when needed, to keep start-up short.
-    if "xlsx" in exports:
-        from mmcrack.report.xlsx import write_xlsx
-
-        with outputs.writing(_EXPORT_NAMES["xlsx"]) as path:
-            write_xlsx(path, {"title": findings.options.title} | rendered.summary, sheets)
-    if "dxf" in exports:
-        from mmcrack.report.dxf import write_dxf
-
-        for picture in findings.pictures:
-            if any(crack.unit == "mm" for crack in picture.cracks):
-                with outputs.writing(f"dxf/{picture.view.stem}.dxf") as path:
-                    write_dxf(path, picture, review)
+    findings = rendered.findings
+    for export in (RASTER_LINES, *chosen_exports(findings.options.exports)):
+        for name, pictures in export.files(findings.pictures).items():
+            with outputs.writing(name) as path:
+                export.write(path, ExportContents(pictures, findings, rendered.summary, sheets))
 
 
 def _rescale_videos(findings: Findings, outputs: _Outputs) -> None:
@@ -167,11 +144,11 @@ def _notes(findings: Findings, store: Store) -> list[str]:
             each for each, grid in rasters if each.scale and np.array_equal(each.scale.homography, grid["homography"])
         ]
         note("These keep the scale of their georeferencing", kept)
-    if "geojson" in options.exports:
-        note(
-            "These have no place on Earth, so are not in cracks.geojson",
-            [p for p in findings.pictures if not is_on_earth(p)],
-        )
+    for export in chosen_exports(options.exports):
+        if export.left_out:
+            note(export.left_out, [picture for picture in findings.pictures if not export.takes(picture)])
+    if unknown := [name for name in options.exports if name not in EXPORTS]:
+        notes.append(f"These exports need a later mmcrack, and were not written: {name_some(unknown)}.")
     if options.skipped:
         count = counted(len(options.skipped), "file")
         notes.append(f"Skipped {count} of a kind that is not read: {name_some(options.skipped, 20)}.")

@@ -8,16 +8,18 @@ import xlsxwriter
 
 from mmcrack.errors import InputError
 from mmcrack.files import atomic_path
+from mmcrack.report.exports import ExportContents
 from mmcrack.report.tables import Table
 
 _MOST_ROWS = 1_048_575  # Excel's limit, less the heading
 
 
-def write_xlsx(path: Path, summary: Mapping[str, Any], tables: Mapping[str, Table]) -> None:
+def write(path: Path, contents: ExportContents) -> None:
     """Write a workbook with a sheet for the summary and one for each table.
 
     Text is always written as text, so that no name or note can become a formula or a link.
     """
+    summary, tables = {"title": contents.findings.options.title} | contents.summary, contents.sheets
     figures = Table(["figure", "value"], [dict(figure=name, value=value) for name, value in _flattened(summary)])
     if any(len(table.rows) > _MOST_ROWS for table in tables.values()):
         raise InputError(f"A sheet holds at most {_MOST_ROWS:,} rows. The CSV files have them all.")

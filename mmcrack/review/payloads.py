@@ -1,13 +1,20 @@
 """The descriptions of pictures and cracks that the server sends to the review page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from mmcrack.inspection.pictures import Finding, Picture
 from mmcrack.inspection.records import Overlap
-from mmcrack.report import svg
+from mmcrack.report import page_shapes
+from mmcrack.report.exports import EXPORTS
+
+
+def export_choice(name: str, pictures: Iterable[Picture], stored: Collection[str]) -> dict[str, Any]:
+    """Return an export's box in the Finish dialog. It is ticked if it has anything to hold, or was written before."""
+    export = EXPORTS[name]
+    return dict(name=name, label=export.label, is_kept=name in stored, is_useful=any(map(export.takes, pictures)))
 
 
 def overview(picture: Picture) -> dict[str, Any]:
@@ -66,8 +73,8 @@ def _crack_detail(picture: Picture, finding: Finding) -> dict[str, Any]:
         unit=crack.unit,
         uncertainty=crack.width_uncertainty_mm or crack.width_uncertainty_px,
         widest=[crack.widest_x + 0.5, crack.widest_y + 0.5],
-        paths=svg.coloured_paths(crack, picture.classes_of(crack)),
-        bar=svg.width_bar(crack),
+        paths=page_shapes.coloured_paths(crack, picture.classes_of(crack)),
+        bar=page_shapes.width_bar(crack),
         stretches=np.column_stack(
             [(crack.trace.middles[:, :2] + 0.5).round(1), crack.stretch_widths.round(3)]
         ).tolist(),

@@ -18,7 +18,8 @@ from mmcrack.inspection.pictures import Finding, Picture, make_picture
 from mmcrack.inspection.records import Overlap
 from mmcrack.inspection.store import Store
 from mmcrack.matching.counting import groups_of, neighbours_of
-from mmcrack.review.payloads import overview
+from mmcrack.report.exports import EXPORTS
+from mmcrack.review.payloads import export_choice, overview
 
 
 class Conflict(InputError):
@@ -148,6 +149,7 @@ class Session:
             is_whole=seen < self.loaded_at,
             title=self.options.title,
             about=self.about,
+            exports=[export_choice(name, self.pictures.values(), self.options.exports) for name in EXPORTS],
             can_undo=undoable is not None,
             can_redo=redoable is not None,
             pictures=[overview(p) for key, p in self.pictures.items() if self.changed_at[key] > seen],

@@ -1,5 +1,6 @@
 """Each export is read back with another library than the one that wrote it."""
 
+import dataclasses
 import struct
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyogrio
 import pytest
 from helpers import rows_of, save, summary_of, wall, write_raster
 from PIL import ExifTags, Image
+
+from mmcrack.inspection.folder import open_store
 
 TAPERED = [([(20, 60), (200, 60)], 8), ([(200, 60), (380, 60)], 4)]
 
@@ -62,3 +65,10 @@ def test_an_export_is_kept_up_to_date_and_never_replaces_a_persons_file(cli, pre
     (tmp_path / "other/cracks.xlsx").write_text("mine")
     assert cli("report", tmp_path / "other", "--export", "xlsx")[0] == 2
     assert cli("report", tmp_path / "other")[0] == 0 and (tmp_path / "other/cracks.xlsx").read_text() == "mine"
+
+
+def test_an_export_that_only_a_later_release_knows_gets_a_note(cli, out):
+    with open_store(out) as store:
+        store.options = dataclasses.replace(store.options, exports=["kml", "xlsx"])
+    status, _, error = cli("report", out)
+    assert status == 0 and "kml" in error and (out / "cracks.xlsx").exists()

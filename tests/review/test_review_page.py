@@ -1,7 +1,5 @@
 """The real page against the real server, with the results checked in the tables."""
 
-import json
-
 import numpy as np
 import openpyxl
 import pytest
@@ -167,7 +165,7 @@ def test_finishing_says_what_was_done_and_by_whom_and_text_stays_text(person, ou
     assert rows_of(out / "images.csv")[0]["location"] == "'" + hostile and summary_of(out)["cracks"] == 3
     book = openpyxl.load_workbook(out / "cracks.xlsx")
     assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value == hostile} == {"s"}
-    assert json.loads((out / "cracks.geojson").read_text())["review"]["reviewers"] == ["<i>Inspector 7"]
+    assert (out / "cracks.xlsx").exists() and not (out / "cracks.geojson").exists(), "no picture has a position"
 
 
 def test_two_tabs_do_not_overwrite_each_other_unseen(person, out, visit):

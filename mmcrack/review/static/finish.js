@@ -17,6 +17,11 @@ async function finish() {
   }
 }
 
+function exportBox({ name, label, is_kept, is_useful }) {
+  const box = element("input", { type: "checkbox", name: "export", value: name, checked: is_kept || is_useful, disabled: is_kept });
+  return element("label", { className: "check" }, box, ` ${label} `);
+}
+
 byId("site").onchange = byId("inspector").onchange = () => {
   const details = { site: byId("site").value, inspector: byId("inspector").value };
   inTurn(() => send("describe", details));
@@ -25,6 +30,7 @@ byId("finish").onclick = () => inTurn(finish);
 byId("open-finish").onclick = () => {
   byId("finish-progress").textContent = progress();
   byId("finish-result").replaceChildren();
+  byId("finish-exports").replaceChildren(...state.inspection.exports.map(exportBox));
   ask("finish-dialog");
 };
 onChange(() => {
