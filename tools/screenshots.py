@@ -49,7 +49,7 @@ for visit, scale in (("first", 0.15), ("second", 0.15 / 1.06)):
     run("predict", OUT / "photos" / visit, "--out", OUT / visit, *options)
 run("compare", OUT / "first", OUT / "second", "--out", OUT / "changes")
 
-review = [sys.executable, "-m", "mmcrack", "review", OUT / "first", "--no-browser"]
+review = [sys.executable, "-m", "mmcrack", "review", str(OUT / "first"), "--no-browser"]
 with subprocess.Popen(review, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport=dict(width=1280, height=760))
@@ -58,6 +58,7 @@ with subprocess.Popen(review, stdout=subprocess.PIPE, text=True) as server, sync
         page.wait_for_timeout(1000)
         page.screenshot(path=DOCS / f"{name}.jpg", quality=80)
 
+    assert server.stdout is not None
     try:
         page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
         capture("review")

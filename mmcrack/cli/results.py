@@ -12,7 +12,7 @@ from mmcrack.inspection.run import Run, run_inspection
 from mmcrack.measure.width_classes import STANDARDS, WidthClasses
 from mmcrack.report.exports import EXPORTS
 from mmcrack.report.render import Rendered
-from mmcrack.report.tables import message_of
+from mmcrack.report.tables import grouped_messages
 from mmcrack.report.templating import counted, figure, length_in
 
 
@@ -50,19 +50,18 @@ def execute(run: Run, arguments: argparse.Namespace) -> int:
     """Do the run, print what happened, and return the exit status."""
     rendered = run_inspection(run, arguments.out, Options(**report_options(arguments)))
     inputs = rendered.findings.inputs
+    for status, message in grouped_messages(rendered.findings):
+        print(f"{'note' if status == 'ok' else status}: {message}", file=sys.stderr)
     for record in inputs:
-        if message := message_of(record, rendered.findings.pictures_by_input[record.name]):
-            named = message if record.name in message else f"{record.name}: {message}"
-            print(f"{'note' if record.status == 'ok' else record.status}: {named}", file=sys.stderr)
         if record.video:
             print(
                 f"{record.name}: "
                 + "{frames} frames, {cracked_frames} with cracks, {dropped} dropped".format_map(record.video)
             )
     done = sum(record.status == "ok" for record in inputs)
-    status = summarize(rendered)
+    exit_status = summarize(rendered)
     print(f"{done} of {len(inputs)} inputs done. Report: {arguments.out / 'report.html'}")
-    return status or int(done < len(inputs))
+    return exit_status or int(done < len(inputs))
 
 
 def summarize(rendered: Rendered) -> int:
@@ -78,6 +77,8 @@ def summarize(rendered: Rendered) -> int:
         print(f"{sum(map(len, joined))} pictures overlap, and what they share is counted once.")
     if summary.get("length_mm"):
         print(f"Length {length_in(summary['length_mm'], 'mm')}; greatest width {figure(summary['width_max_mm'])} mm")
+        if unscaled := summary["cracks_without_scale"]:
+            print(f"That leaves out {counted(unscaled, 'crack')} with no scale.")
     if bounds:
         print(f"Width classes: {'; '.join(WidthClasses.of('mm', bounds).names)}")
     return int(bool(rendered.failures))

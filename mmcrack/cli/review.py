@@ -41,4 +41,4 @@ def run(arguments: argparse.Namespace) -> None:
             server.serve_forever()
         if session.report_is_stale:
             print("Bringing the report up to date with the edits...", flush=True)
-            Inspection(arguments.folder).report()
+            print(f"Report: {Inspection(arguments.folder).report()}")

@@ -60,7 +60,8 @@ class Edits:
 
     Attributes:
         entries: for a view, its `scale`, its `location`, whether it is `reviewed`, and `apart`: the views that a
-            person has separated it from. For the inspection, its `site` and its `inspector`.
+            person has separated it from. For the inspection, its `site`, its `inspector`, and the `date` of
+            the last edit.
     """
 
     cracks: dict[str, CrackEdit] = field(default_factory=dict)

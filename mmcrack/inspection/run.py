@@ -70,9 +70,11 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
     with scheduler.stopping_on_interrupt(), folder.locked(out):
         folder.set_aside_first_release(out, run.protected)
         with folder.generating(out, outputs), Store(out) as store:
+            dropped = _dropped_settings(store.options, options)
             # Exports that are in the folder are written again, or they would contradict the report.
             store.options = options = dataclasses.replace(
                 options,
+                title=store.options.title if options.title == Options.title else options.title,
                 exports=sorted({*options.exports, *store.options.exports}),
                 skipped=skipped_files(run.sources, run.inputs),
             )
@@ -92,9 +94,17 @@ def run_inspection(run: Run, out: Path, options: Options) -> Rendered:
                 unfinished = _inspect_all(run, RunContext(store, scheduler, set(names), run.marker_mm, on_view))
                 _match_views(store, features)  # also after Ctrl-C, since the totals must be right
                 rendered = render(store)
+    if dropped:
+        rendered.notes.append(f"Not kept from the earlier run: {dropped}. `mmcrack report` can set them again.")
     if unfinished:
         rendered.failures.append(f"Stopped by the user. {unfinished} inputs keep the results of the earlier run.")
     return rendered
+
+
+def _dropped_settings(earlier: Options, later: Options) -> str:
+    """Name the settings that an earlier run had and this one lacks. They may not suit the new pictures."""
+    names = {"mm_per_px": "--mm-per-px", "distance_m": "--distance-m", "scales": "--scales", "width_classes": "classes"}
+    return ", ".join(name for field, name in names.items() if getattr(earlier, field) and not getattr(later, field))
 
 
 def _inspect_all(run: Run, context: RunContext) -> int:

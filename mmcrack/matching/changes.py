@@ -50,7 +50,7 @@ class Comparison:
     widening: "Widening | None" = field(init=False)
 
     def __post_init__(self) -> None:
-        self.widening = _widening(self)
+        self.widening = find_widening(self.widths, self.unit_px)
 
 
 @dataclass(frozen=True)
@@ -128,15 +128,16 @@ def _is_absent(readings: Readings) -> np.ndarray:
     return readings.seen & (there < _FAINT * here) & (here - there > np.maximum(1.5 * readings.noise, 0.02))
 
 
-def _widening(comparison: Comparison) -> Widening | None:
+def find_widening(widths: np.ndarray, unit_px: float) -> Widening | None:
     """Find the part of the crack that has most certainly widened, or return None if too few widths were read.
 
+    `widths` is (2, N), with the later widths first.
     A change counts only if it is well above the scatter of the changes from one short piece to the next.
     """
-    points = np.flatnonzero(~np.isnan(comparison.widths).any(axis=0))
+    points = np.flatnonzero(~np.isnan(widths).any(axis=0))
     if len(points) < _FEWEST_WIDTH_POINTS:
         return None
-    here, there = comparison.widths[:, points]
+    here, there = widths[:, points]
     pieces = np.array([np.median(each) for each in np.array_split(here - there, max(len(points) // 8, 3))])
     scatter = 1.05 * float(np.median(np.abs(np.diff(pieces))))
     size = min(_WIDTH_POINTS, len(points))
@@ -144,7 +145,7 @@ def _widening(comparison: Comparison) -> Widening | None:
     for start in np.unique(np.linspace(0, len(points) - size, 2 * len(points) // size).astype(int)):
         part = slice(start, start + size)
         width, change = float(np.median(here[part])), float(np.median((here - there)[part]))
-        least = max(_LEAST_WIDENING * (width - change), _LEAST_WIDENING_PX * comparison.unit_px)
+        least = max(_LEAST_WIDENING * (width - change), _LEAST_WIDENING_PX * unit_px)
         least = max(least, _SCATTERS * scatter / (size / 8) ** 0.5)
         candidates.append(Widening(width, width - change, least, points[part]))
     return max(candidates, key=lambda candidate: candidate.certainty)

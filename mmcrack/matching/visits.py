@@ -12,7 +12,7 @@ from mmcrack.inspection.pictures import Picture
 from mmcrack.inspection.pixels import open_pixels
 from mmcrack.inspection.scheduler import Scheduler
 from mmcrack.inspection.totals import PhysicalCrack
-from mmcrack.matching.changes import LEAST_LENGTH_PX, Comparison, Widening, compare_crack
+from mmcrack.matching.changes import LEAST_LENGTH_PX, Comparison, Widening, compare_crack, find_widening
 from mmcrack.matching.overlaps import find_overlaps
 from mmcrack.matching.same_points import ViewPixels
 from mmcrack.measure.proximity import TraceIndex
@@ -48,6 +48,8 @@ class Change:
         new_length: the length that has no line at the earlier visit.
         least_length: the smallest new length that would count as longer.
         shown: the comparison that shows the change best.
+        measured: for a crack that only the earlier visit lists, the comparison of its widths. Its figures are then in
+            the unit of `before`.
     """
 
     before: PhysicalCrack | None
@@ -58,6 +60,7 @@ class Change:
     least_length: float | None = None
     widening: Widening | None = None
     shown: Comparison | None = None
+    measured: Comparison | None = None
 
 
 def pair_pictures(folders: tuple[Path, Path], visits: tuple[Findings, Findings]) -> list[Pair]:
@@ -155,6 +158,12 @@ def _seen_and_absent(comparisons: Sequence[Comparison]) -> tuple[float, float]:
     return float(seen_length), float(absent_length)
 
 
+def _best_measured(comparisons: Sequence[Comparison]) -> Comparison | None:
+    """Of the comparisons that have widths, return the one that shows most of the crack in the finest pixels."""
+    measured = [comparison for comparison in comparisons if comparison.widening]
+    return max(measured, key=lambda each: np.isfinite(each.widths[0]).sum() / each.unit_px, default=None)
+
+
 def _change_of_later(crack: PhysicalCrack, before: PhysicalCrack | None, comparisons: Sequence[Comparison]) -> Change:
     """Return the row of a crack of the later visit. `before` is the earlier crack that it lies along, if any."""
     if not comparisons:
@@ -162,11 +171,7 @@ def _change_of_later(crack: PhysicalCrack, before: PhysicalCrack | None, compari
     seen, new = _seen_and_absent(comparisons)
     shown = max(comparisons, key=lambda comparison: comparison.lengths @ (comparison.seen + 10.0 * comparison.absent))
     least = LEAST_LENGTH_PX * shown.unit_px
-    measured = [comparison for comparison in comparisons if comparison.widening]
-    # Of several pairs, the one that shows most of the crack in the finest pixels is used.
-    best = max(
-        measured, key=lambda comparison: np.isfinite(comparison.widths[0]).sum() / comparison.unit_px, default=None
-    )
+    best = _best_measured(comparisons)
     widening = best.widening if best else None
     is_longer, is_wider = new >= least, bool(widening and widening.certainty > 1)
     change = Change(before, crack, "unchanged", "", new, least, widening, best if is_wider and not is_longer else shown)
@@ -195,4 +200,10 @@ def _change_of_earlier(crack: PhysicalCrack, comparisons: Sequence[Comparison], 
         return Change(
             crack, None, "not seen", "The later photograph shows no line here. It may be repaired or covered."
         )
-    return Change(crack, None, "unchanged", "It is not listed at the later visit, but the later photograph shows it.")
+    unlisted = "It is not listed at the later visit, but the later photograph shows it"
+    if not (best := _best_measured(comparisons)):
+        return Change(crack, None, "not seen", f"{unlisted}. Too little of it could be measured.")
+    widening = find_widening(best.widths[::-1], best.unit_px)
+    change = "wider" if widening and widening.certainty > 1 else "unchanged"
+    remark = f"{unlisted}. Only its width was compared: draw it in review to compare its length."
+    return Change(crack, None, change, remark, widening=widening, measured=best)

@@ -91,12 +91,12 @@ def _row(change: Change) -> dict[str, Any]:
         if crack:
             row |= {f"{name}_id": crack.finding.id, f"{name}_image": crack.picture.view.input}
             row[f"{name}_crack"] = crack.finding.crack.number
-    if change.after and change.shown:
+    if comparison := change.shown or change.measured:
         figures = dict(length_change=change.new_length, least_length_change=change.least_length)
         if wide := change.widening:
             figures |= dict(width_before=wide.there, width_after=wide.here, width_change=wide.here - wide.there)
             figures["least_width_change"] = wide.least
-        measured = change.shown.finding.crack
+        measured = comparison.finding.crack
         per_px = {"px": measured.length_px / (measured.length_mm or measured.length_px), measured.unit: 1}
         row |= rounded(
             {
@@ -142,9 +142,11 @@ def _write_pictures(entry: dict[str, Any], folders: tuple[Path, Path], out: Path
 
 
 def _date_of(visit: Findings) -> str:
-    """Return the words for a visit's date: when it was photographed or, if that is unknown, processed."""
+    """Return the words for a visit's date: when it was photographed or, if most have no date, processed."""
     taken = [picture.view.shot.taken[:10] for picture in visit.pictures if picture.view.shot.taken]
-    return f"photographed {max(taken)}" if taken else f"processed {max((r.date for r in visit.inputs), default='')}"
+    if len(taken) > len(visit.pictures) / 2:
+        return f"photographed {max(taken)}"
+    return f"processed {max((record.date for record in visit.inputs), default='')}"
 
 
 def _path_along(comparison: Comparison, points: np.ndarray) -> str:

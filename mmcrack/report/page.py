@@ -15,7 +15,7 @@ from mmcrack.inspection.pictures import Picture
 from mmcrack.inspection.totals import PhysicalCrack, physical_cracks, physical_totals
 from mmcrack.measure.width_classes import STANDARDS, WidthClasses
 from mmcrack.report import drawings, page_shapes
-from mmcrack.report.tables import message_of
+from mmcrack.report.tables import grouped_messages
 from mmcrack.report.templating import environment
 
 MOST_ROWS = 1000  # a browser lays out longer tables slowly; each picture lists its own cracks, and cracks.csv all
@@ -26,7 +26,7 @@ def write_report(
 ) -> None:
     """Write the report's page. `written` holds the names of the other outputs, so that the page can link to them."""
     options, by_input = findings.options, findings.pictures_by_input
-    messages = [(record, message_of(record, by_input[record.name])) for record in findings.inputs]
+    taken = [picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken]
     elements: dict[str, list[Picture]] = defaultdict(list)
     for picture in sorted(findings.pictures, key=lambda picture: picture.view.element):
         elements[picture.view.element].append(picture)
@@ -43,14 +43,14 @@ def write_report(
             summary=summary,
             parts=[_unit_section(findings, WidthClasses.of(unit, options.width_classes)) for unit in sorted(units)],
             elements=elements,
-            problems=[(record, message) for record, message in messages if message],
+            problems=grouped_messages(findings),
             notes=notes,
             videos=[_video_section(record, by_input[record.name]) for record in findings.inputs if record.video],
             downloads=[name for name in sorted(written) if "/" not in name and name != path.name],
             method=method,
             standard=STANDARDS.get(options.standard or ""),
             scales=sorted({picture.scale.description for picture in findings.pictures if picture.scale}),
-            taken=sorted({picture.view.shot.taken[:10] for picture in findings.pictures if picture.view.shot.taken}),
+            taken=sorted(set(taken)) if len(taken) > len(findings.pictures) / 2 else [],
             date=max((record.date for record in findings.inputs), default=""),
             version=__version__,
             page_shapes=page_shapes,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmcrack.errors import name_some
 from mmcrack.files import write_csv
 from mmcrack.inspection.findings import Findings
 from mmcrack.inspection.pictures import Finding, Picture
@@ -100,6 +101,18 @@ def message_of(record: InputRecord, pictures: list[Picture]) -> str:
     return " ".join(part.strip() for part in parts if part)
 
 
+def grouped_messages(findings: Findings) -> list[tuple[str, str]]:
+    """Return the status and the text of each different message, led by the names of the inputs that it is about."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for record in findings.inputs:
+        if message := message_of(record, findings.pictures_by_input[record.name]):
+            names.setdefault((record.status, message), []).append(record.name)
+    return [
+        (status, message if len(inputs) == 1 and inputs[0] in message else f"{name_some(inputs, 50)}: {message}")
+        for (status, message), inputs in names.items()
+    ]
+
+
 def summary(findings: Findings) -> dict[str, Any]:
     """Return the report's headline figures, with each physical crack counted once."""
     cracks, bounds, pictures = findings.cracks, findings.options.width_classes, findings.pictures
@@ -132,6 +145,7 @@ def review_counts(findings: Findings) -> dict[str, Any]:
         reviewers=sorted({finding.edit.reviewer for finding in every} - {""}),
         inspector=findings.about.get("inspector", ""),
         site=findings.about.get("site", ""),
+        date=findings.about.get("date", ""),
     )
 
 

@@ -25,6 +25,7 @@ def overview(picture: Picture) -> dict[str, Any]:
         title=view.title,
         element=view.element,
         unit=picture.classes.unit,
+        has_measured_scale=bool(view.marker or view.grid),
         reviewed=picture.is_reviewed,
         cracks=[_crack_overview(finding) for finding in picture.findings],
     )

@@ -124,7 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
         with session.lock:
             session.catch_up()
             if route in ("undo", "redo"):
-                answer = dict(show=session.undo_or_redo(route == "undo", seen))
+                picture, crack = session.undo_or_redo(route == "undo", seen)
+                answer = dict(show=picture, select=crack)
             elif route == "finish":
                 rendered = Inspection(session.store.folder).render(chosen_options(export=request["exports"]))
                 session.catch_up()

@@ -1,5 +1,6 @@
 """An inspection that is open for review: what the page shows of it, kept up to date with the store."""
 
+import datetime
 import threading
 from collections.abc import Collection, Mapping
 from functools import cached_property, lru_cache
@@ -85,11 +86,12 @@ class Session:
         if any(self.changed_at.get(key, 0) > seen for key in changes):
             raise Conflict("This was changed in another tab, so your edit was not made. It is now shown as it stands.")
         if changes:
-            edit_log.save_step(self.store, changes)
+            whole = changes.get(WHOLE_INSPECTION, Edits()).entries | {"date": datetime.date.today().isoformat()}
+            edit_log.save_step(self.store, {**changes, WHOLE_INSPECTION: Edits(entries=whole)})
             self._refresh({key: set(edits.entries) for key, edits in changes.items()})
 
-    def undo_or_redo(self, undo: bool, seen: int) -> str | None:
-        """Undo or redo one step. Return the key of a picture that this changed, if there is one."""
+    def undo_or_redo(self, undo: bool, seen: int) -> tuple[str | None, str | None]:
+        """Undo or redo one step. Return the key of a picture that this changed and the id of a crack in it, or None."""
         if seen != self.revision:
             raise Conflict("Another tab has made changes since. They are now shown; try again if you mean to.")
         step = edit_log.next_undo_and_redo(self.store)[not undo]
@@ -99,7 +101,12 @@ class Session:
         for key, subject in edit_log.set_undone(self.store, step, undo):
             touched.setdefault(key, set()).add(subject)
         self._refresh(touched)
-        return next((key for key in touched if key in self.pictures), None)
+        keys = [key for key in touched if key in self.pictures]
+        if not keys:
+            return None, None
+        shown = self.pictures[keys[0]]
+        cracks = (each.own_id for each in shown.findings + shown.rejected if f"crack {each.own_id}" in touched[keys[0]])
+        return keys[0], next(cracks, None)
 
     def _refresh(self, touched: Mapping[str, set[str]]) -> None:
         """Work out again the pictures whose subjects were `touched`, and raise the revision.

@@ -197,3 +197,12 @@ def test_a_later_or_damaged_store_is_explained(predict, photos, tmp_path):
 @pytest.mark.parametrize("option", [["--mm-per-px", "1e300"], ["--width-classes", "5,1"], ["--distance-m", "1e9"]])
 def test_an_impossible_option_is_refused_before_anything_is_written(predict, photos, tmp_path, option):
     assert predict(photos, *option)[0] == 2 and not (tmp_path / "out").exists()
+
+
+def test_a_second_run_keeps_the_title_and_names_what_it_drops_and_each_message_once(predict, barred, tmp_path):
+    for name in "ab":
+        save(tmp_path / f"in/{name}.png", barred)
+    predict(tmp_path / "in", "--title", "Pier 3", "--mm-per-px", 0.2)
+    error = predict(tmp_path / "in", "--marker-mm", 100)[2]
+    assert "Not kept from the earlier run: --mm-per-px" in error and error.count("No marker") == 1
+    assert "<h1>Pier 3" in (tmp_path / "out/report.html").read_text("utf-8")

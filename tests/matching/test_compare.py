@@ -1,5 +1,7 @@
 """Two visits to one wall."""
 
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -62,3 +64,11 @@ def test_the_page_has_the_pair_under_a_slider(visit, visits, tmp_path):
     assert "80%" in page.locator(".before").evaluate("image => getComputedStyle(image).clipPath")
     before, after = (load(tmp_path / f"pairs/pair-1-{side}.jpg")[100:130, 100:500, 0] for side in ("before", "after"))
     assert np.corrcoef(before.ravel(), after.ravel())[0, 1] > 0.85
+
+
+def test_a_crack_that_the_later_visit_does_not_list_is_still_measured(visits, tmp_path):
+    later = shutil.copytree(visits / "june-out", tmp_path / "june")
+    save(later / "masks/IMG_1.png", np.zeros((400, 600), np.uint8))  # as if the model had missed them all
+    rows = [row for row in Inspection(visits / "may-out").compare(later, tmp_path).rows if row["width_after_mm"]]
+    assert [row["change"] for row in rows] == ["wider", "unchanged", "unchanged"]
+    assert rows[0]["width_after_mm"] / rows[0]["width_before_mm"] == pytest.approx(1.31, abs=0.08)

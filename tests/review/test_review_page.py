@@ -1,5 +1,7 @@
 """The real page against the real server, with the results checked in the tables."""
 
+import datetime
+
 import numpy as np
 import openpyxl
 import pytest
@@ -166,6 +168,17 @@ def test_finishing_says_what_was_done_and_by_whom_and_text_stays_text(person, ou
     book = openpyxl.load_workbook(out / "cracks.xlsx")
     assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value == hostile} == {"s"}
     assert (out / "cracks.xlsx").exists() and not (out / "cracks.geojson").exists(), "no picture has a position"
+
+
+def test_undo_selects_the_crack_that_it_restores(person, out):
+    first = rows_of(out / "cracks.csv")
+    person.press("r", "Control+z", "a")
+    Inspection(out).report()
+    [accepted] = [row["id"] for row in rows_of(out / "cracks.csv") if row["review"]]
+    person.press("Control+z", "r")
+    Inspection(out).report()
+    assert [row["id"] for row in rows_of(out / "rejected.csv")] == [accepted] == [first[0]["id"]]
+    assert summary_of(out)["review"]["date"] == datetime.date.today().isoformat()
 
 
 def test_two_tabs_do_not_overwrite_each_other_unseen(person, out, visit):

@@ -48,8 +48,11 @@ async function copyScale() {
   const others = state.order.filter((key) => key !== state.picture.key).map((key) => state.pictures.get(key));
   others.sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
   const boxes = others.map(({ key }) => element("input", { type: "checkbox", value: key }));
-  byId("copy-list").replaceChildren(...others.map(({ title }, index) => element("label", { className: "check" }, boxes[index], ` ${title}`)));
-  Object.assign(byId("copy-all"), { checked: false, onchange: ({ target }) => boxes.forEach((box) => (box.checked = target.checked)) });
+  const label = ({ title, has_measured_scale }) => (has_measured_scale ? `${title} (has its own scale)` : title);
+  // "All" passes over the pictures whose marker or georeferencing is better than a copied scale.
+  const plain = boxes.filter((box, index) => !others[index].has_measured_scale);
+  byId("copy-list").replaceChildren(...others.map((other, index) => element("label", { className: "check" }, boxes[index], ` ${label(other)}`)));
+  Object.assign(byId("copy-all"), { checked: false, onchange: ({ target }) => plain.forEach((box) => (box.checked = target.checked)) });
   if (!(await ask("copy-dialog"))) return;
   await send("set_scale", { pictures: boxes.filter((box) => box.checked).map((box) => box.value), mm_per_px: state.picture.own_scale });
 }
