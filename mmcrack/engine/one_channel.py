@@ -12,6 +12,7 @@ from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 from mmseg.registry import HOOKS
 from torch import Tensor, nn
 
+from mmcrack.engine.run_checks import check_cracks_are_not_ignored, check_epochs_end
 from mmcrack.models.decode_heads.base import CrackHead
 from mmcrack.models.layers.sizing import pad_to_multiple
 from mmcrack.models.logits import crack_logit
@@ -20,9 +21,10 @@ from mmcrack.models.losses.stock import adapt_losses, check_losses
 
 @HOOKS.register_module()
 class OneChannelHook(Hook):
-    """Applies `adapt_segmentor` to the model, checks its losses, and drops the meaningless `acc_seg` from the log."""
+    """Applies `adapt_segmentor` to the model, checks the run, and drops the meaningless `acc_seg` from the log."""
 
     priority = "HIGHEST"  # ahead of the hook that logs the outputs
+    has_checked_validation = False
 
     def before_run(self, runner: Runner) -> None:
         adapt_segmentor(runner.model)
@@ -30,6 +32,16 @@ class OneChannelHook(Hook):
     def before_train(self, runner: Runner) -> None:
         for head in _ordinary_heads(runner.model):
             check_losses(head)
+        check_epochs_end(runner.train_loop)
+        check_cracks_are_not_ignored(runner.train_dataloader.dataset)
+
+    def before_val(self, runner: Runner) -> None:
+        if not self.has_checked_validation:
+            self.has_checked_validation = True
+            check_cracks_are_not_ignored(runner.val_dataloader.dataset)
+
+    def before_test(self, runner: Runner) -> None:
+        check_cracks_are_not_ignored(runner.test_dataloader.dataset)
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: dict, outputs: dict) -> None:
         for key in [key for key in outputs if key.endswith("acc_seg")]:

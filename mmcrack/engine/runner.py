@@ -1,6 +1,8 @@
 """MMEngine's runner, with strict and safe loading, and distributed runs on CPUs."""
 
+import copy
 import itertools
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,25 @@ class CrackRunner(Runner):
         self._has_loaded = True
         self.logger.info(f"Load checkpoint from {filename}")
         return checkpoint
+
+    def resume(self, filename: str, *args: Any, **kwargs: Any) -> None:
+        """Continue from a checkpoint. If the run's length has changed, the learning rate follows the new schedule."""
+        schedulers = self.param_schedulers if isinstance(self.param_schedulers, list) else []
+        groups = self.optim_wrapper.param_groups
+        fresh, rates = [copy.deepcopy(each.state_dict()) for each in schedulers], [group["lr"] for group in groups]
+        super().resume(filename, *args, **kwargs)
+        if all(each.end == state["end"] for each, state in zip(schedulers, fresh, strict=True)):
+            return
+        for group, rate in zip(self.optim_wrapper.param_groups, rates, strict=True):
+            group["lr"] = rate
+        for scheduler, state in zip(schedulers, fresh, strict=True):
+            scheduler.load_state_dict(state)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that the optimiser has not stepped yet
+            for step in range(self.iter):
+                for scheduler in schedulers:
+                    if not scheduler.by_epoch or step < self.epoch:
+                        scheduler.step()
 
     def load_or_resume(self) -> None:
         """Load the starting weights or, with `resume`, continue from the run's last checkpoint."""

@@ -66,19 +66,20 @@ def _as_one_convolution(layers: nn.Module) -> nn.Conv2d:
     return merged
 
 
-def _mean_over_channels(x: Tensor) -> Tensor:
-    """Average a (B, C, pixels) tensor by a matrix product, which is ten times quicker than `ReduceMean`."""
+def _centre_and_spread(x: Tensor, eps: float) -> tuple[Tensor, Tensor]:
+    """Return a (B, C, pixels) tensor less its mean over the channels, and its standard deviation over them."""
     channels = int(x.shape[1])
-    return torch.full((1, channels), 1 / channels) @ x
+    average = torch.full((1, channels), 1 / channels)  # a matrix product is several times quicker than `ReduceMean`
+    centred = x - average @ x
+    return centred, (average @ (centred * centred) + eps).sqrt()
 
 
 class _ChannelsFirstNorm(LayerNorm2d):
     """The same normalisation, without the two transposes."""
 
     def forward(self, x: Tensor) -> Tensor:
-        centred = x.flatten(2) - _mean_over_channels(x.flatten(2))
-        normalised = centred * (_mean_over_channels(centred * centred) + self.eps).rsqrt()
-        return (normalised * self.weight[:, None] + self.bias[:, None]).reshape(x.shape)
+        centred, spread = _centre_and_spread(x.flatten(2), self.eps)
+        return (centred / spread * self.weight[:, None] + self.bias[:, None]).reshape_as(x)
 
 
 class _NormThenConvolution(nn.Module):
@@ -92,9 +93,8 @@ class _NormThenConvolution(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         flat = x.flatten(2)
-        centred = flat - _mean_over_channels(flat)
-        scale = (_mean_over_channels(centred * centred) + self.eps).rsqrt()
-        return (self.matrix @ flat * scale + self.bias).reshape(-1, len(self.matrix), x.shape[2], x.shape[3])
+        narrow = self.matrix @ flat / _centre_and_spread(flat, self.eps)[1] + self.bias
+        return narrow.reshape(-1, len(self.matrix), x.shape[2], x.shape[3])
 
 
 class _OnePassGroupNorm(nn.GroupNorm):
@@ -103,7 +103,7 @@ class _OnePassGroupNorm(nn.GroupNorm):
     def forward(self, x: Tensor) -> Tensor:
         flat, groups = x.flatten(2), (self.num_groups, self.num_channels // self.num_groups)
         mean, square = (each.mean(dim=2).view(-1, *groups).mean(dim=2, keepdim=True) for each in (flat, flat * flat))
-        scale = self.weight.view(groups) * ((square - mean * mean).relu() + self.eps).rsqrt()
+        scale = self.weight.view(groups) / ((square - mean * mean).relu() + self.eps).sqrt()
         shift = self.bias.view(groups) - mean * scale
         return x * scale.view(-1, self.num_channels, 1, 1) + shift.view(-1, self.num_channels, 1, 1)
 

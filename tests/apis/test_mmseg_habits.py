@@ -178,3 +178,22 @@ def test_a_checkpoint_is_scored_on_another_set_or_on_a_list(cli, data_root, tmp_
     (tmp_path / "list.txt").write_text("000\nnowhere")
     with pytest.raises(InputError, match="nowhere"):
         DATASETS.build(dict(type="CrackDataset", layout="TUT", split="train", data_root=data_root, ann_file="list.txt"))
+
+
+def test_masks_of_0_and_255_are_refused_in_a_stock_data_set(cli, data_root, tmp_path):
+    status, _, error = cli("train", "edge_multiclass", "--data-root", data_root, "--work-dir", tmp_path)
+    assert status == 2 and "LoadCrackMask" in error
+
+
+def test_a_loop_of_epochs_is_refused_with_an_endless_sampler(run):
+    status, _, error = run("train", "train_cfg = dict(_delete_=True, type='EpochBasedTrainLoop', max_epochs=1)")
+    assert status == 2 and "DefaultSampler" in error
+
+
+def test_a_run_that_is_resumed_to_a_new_length_takes_the_rate_of_that_length(run, tmp_path):
+    lines = "val_cfg = val_dataloader = val_evaluator = None; train_cfg = dict(max_iters={})"
+    for work, steps, flags in [("long", 6, []), ("extended", 2, []), ("extended", 6, ["--resume"])]:
+        assert run("train", lines.format(steps), *flags, work=work)[0] == 0
+    optimizers = (read_checkpoint(tmp_path / work / "iter_4.pth")["optimizer"] for work in ("long", "extended"))
+    unbroken, extended = (optimizer["param_groups"][0]["lr"] for optimizer in optimizers)
+    assert extended == pytest.approx(unbroken)

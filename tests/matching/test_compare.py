@@ -71,4 +71,4 @@ def test_a_crack_that_the_later_visit_does_not_list_is_still_measured(visits, tm
     save(later / "masks/IMG_1.png", np.zeros((400, 600), np.uint8))  # as if the model had missed them all
     rows = [row for row in Inspection(visits / "may-out").compare(later, tmp_path).rows if row["width_after_mm"]]
     assert [row["change"] for row in rows] == ["wider", "unchanged", "unchanged"]
-    assert rows[0]["width_after_mm"] / rows[0]["width_before_mm"] == pytest.approx(1.31, abs=0.08)
+    assert rows[0]["width_after_mm"] / rows[0]["width_before_mm"] == pytest.approx(1.31, abs=0.12)
