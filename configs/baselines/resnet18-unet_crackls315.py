@@ -14,3 +14,7 @@ val_dataloader = val_cfg = val_evaluator = None
 # The labels are slightly off from top to bottom too, so the last steps have no flip.
 finale = dict(share=0.2, batch_size=2, pipeline=[*_base_.load, dict(crop, size=256), jitter, _base_.pack])
 train_cfg = dict(max_iters=8000, finale=finale)
+
+# --tta flips only top to bottom, since a mirrored picture would have its label on the wrong side.
+views = [[dict(flip, prob=0.0), dict(flip, prob=1.0)], [dict(type="LoadCrackMask")], [_base_.pack]]
+tta_pipeline = [dict(type="LoadPhoto"), dict(type="TestTimeAug", transforms=views)]
