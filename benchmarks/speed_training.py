@@ -56,10 +56,11 @@ def families():
 _PASSES = """
 import sys, torch
 from yardstick import best_of
-from mmcrack.apis.config import build_model, load_config
+from mmcrack.apis.config import load_config
 from mmcrack.engine.cpu_convolutions import speed_up_convolutions
 from mmcrack.engine.memory import reuse_freed_memory
-model, picture = build_model(load_config("scrwkv_4l_tut")), torch.randn(1, 3, 512, 512)
+from mmseg.apis import init_model
+model, picture = init_model(load_config("scrwkv_4l_tut"), device="cpu"), torch.randn(1, 3, 512, 512)
 if "memory" in sys.argv:
     reuse_freed_memory()
 if "convolutions" in sys.argv:
@@ -74,8 +75,8 @@ for bfloat16 in (False, True)[: 1 + ("bfloat16" in sys.argv)]:
     print(best_of(4, lambda: step(bfloat16)).seconds)
 """
 _VARIANTS = {
-    "plain": [],
-    "with `engine/memory.py`": ["memory"],
+    "as `init_model` builds it": [],
+    "with `engine/memory.py`, as `build_model` builds it": ["memory"],
     "with that and the CPU convolutions, as the commands run": ["memory", "convolutions"],
 }
 
@@ -91,7 +92,7 @@ def scrwkv():
         for what, time in zip(("forward", "forward and backward", "the same in bfloat16"), seconds, strict=False):
             yield f"{what}, {variant}", Cost(float(time))
     predictor, image = Predictor("scrwkv"), cracked_concrete((512, 512), 1)[0]
-    yield '`Predictor("scrwkv").predict`', best_of(12, lambda: predictor.predict(image))
+    yield '`Predictor("scrwkv").predict`', best_of(30, lambda: predictor.predict(image))
 
 
 PARTS = {part.__name__: part for part in (scrwkv, families)}

@@ -16,6 +16,7 @@ from mmseg.registry import MODELS
 from mmcrack.datasets.dataset import CrackDataset
 from mmcrack.datasets.layouts import is_prepared
 from mmcrack.engine.checkpoints import load_weights, read_checkpoint
+from mmcrack.engine.memory import reuse_freed_memory
 from mmcrack.engine.one_channel import adapt_segmentor
 from mmcrack.errors import InputError
 from mmcrack.models.logits import refuse_many_classes
@@ -123,6 +124,7 @@ def without_download(model: dict) -> dict:
 def build_model(cfg: Config, checkpoint: str | Path | None = None) -> EncoderDecoder:
     """Build the config's model on the CPU, in evaluation mode. A checkpoint must match it exactly."""
     init_default_scope("mmseg")
+    reuse_freed_memory()
     model = revert_sync_batchnorm(MODELS.build(without_download(cfg.model)))
     if checkpoint is not None:
         contents = read_checkpoint(checkpoint)

@@ -41,6 +41,8 @@ class _Patches(nn.Conv2d):
     """A dense convolution whose stride is its size, such as 1 x 1. It is one matrix product."""
 
     def forward(self, x: Tensor) -> Tensor:
+        if not torch.is_grad_enabled() and torch.get_num_threads() > 1:  # PyTorch's own forward pass is then quicker
+            return super().forward(x)
         size, pixels = self.kernel_size[0], x.permute(0, 2, 3, 1)
         if size > 1:
             rows, columns = x.shape[2] // size, x.shape[3] // size

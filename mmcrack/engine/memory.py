@@ -1,4 +1,4 @@
-"""Memory allocation for training on a CPU."""
+"""Memory allocation for running networks on a CPU."""
 
 import ctypes
 import platform
