@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024), which learns more from each step than AdamW, and so suits short runs."""
+"""The Muon optimiser (Jordan et al., 2024), for networks with convolutions. docs/results.md compares it with AdamW."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
