@@ -1,5 +1,6 @@
 """MMEngine's runner, with strict and safe loading, and distributed runs on CPUs."""
 
+import atexit
 import copy
 import itertools
 import warnings
@@ -8,6 +9,7 @@ from typing import Any
 
 import torch
 from mmengine.device import get_device
+from mmengine.dist import barrier
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
 from mmengine.runner import Runner
 from torch import nn
@@ -31,7 +33,13 @@ class CrackRunner(Runner):
     def setup_env(self, env_cfg: dict) -> None:
         if usable_device() == "cpu" and self.launcher == "pytorch" and not torch.distributed.is_initialized():
             torch.distributed.init_process_group("gloo")
+            atexit.register(torch.distributed.destroy_process_group)
         super().setup_env(env_cfg)
+
+    def call_hook(self, fn_name: str, **kwargs: Any) -> None:
+        super().call_hook(fn_name, **kwargs)
+        if fn_name == "after_run":
+            barrier()  # a process can abort if Python exits while gloo's threads are still at work
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
         if get_device() == "cpu":
