@@ -1,6 +1,6 @@
 _base_ = "transmf_bn_short_deepcrack.py"
 test_dataloader = dict(dataset=dict(layout="CrackLS315"))
-# This is the paper's split of 4:1. With no validation pictures left, the last checkpoint is the result.
+# The shares are the paper's, 4:1. With no validation pictures left, the last checkpoint is the result.
 val_dataloader = val_cfg = val_evaluator = None
 
 # The labels are one pixel wide and lie half a pixel left of their cracks, so crops keep to the grid and stay upright.
